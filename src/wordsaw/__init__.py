@@ -1,0 +1,53 @@
+"""Raw text in any language to exactly what a BERT model expects."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wordsaw import chinese as chinese
+    from wordsaw.chinese.segmenter import Segmenter as Segmenter
+    from wordsaw.columns.ragged import Ragged as Ragged
+    from wordsaw.datasets.dataset import TextDataset as TextDataset
+    from wordsaw.models.fill_mask import FillMask as FillMask
+    from wordsaw.models.fill_mask import Prediction as Prediction
+    from wordsaw.models.memory import memory_report as memory_report
+    from wordsaw.models.question_answering import Answer as Answer
+    from wordsaw.models.question_answering import QuestionAnswerer as QuestionAnswerer
+    from wordsaw.unicode.case import lower as lower
+    from wordsaw.unicode.case import upper as upper
+    from wordsaw.wordpiece.basic import BasicTokenizer as BasicTokenizer
+    from wordsaw.wordpiece.batch import Batch as Batch
+    from wordsaw.wordpiece.settings import AddedToken as AddedToken
+    from wordsaw.wordpiece.tokenizer import Tokenizer as Tokenizer
+
+__version__ = "0.1.0"
+
+# Each name is imported at its first use, so that a program pays only for the parts that it calls.
+_HOMES = {
+    "AddedToken": "wordpiece.settings",
+    "Answer": "models.question_answering",
+    "BasicTokenizer": "wordpiece.basic",
+    "Batch": "wordpiece.batch",
+    "FillMask": "models.fill_mask",
+    "Prediction": "models.fill_mask",
+    "QuestionAnswerer": "models.question_answering",
+    "Ragged": "columns.ragged",
+    "Segmenter": "chinese.segmenter",
+    "TextDataset": "datasets.dataset",
+    "Tokenizer": "wordpiece.tokenizer",
+    "chinese": "chinese",
+    "lower": "unicode.case",
+    "memory_report": "models.memory",
+    "upper": "unicode.case",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wordsaw' has no attribute {name!r}")
+    module = __import__(f"wordsaw.{_HOMES[name]}", fromlist=["__name__"])
+    globals()[name] = found = module if name == _HOMES[name] else getattr(module, name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Character tables and letter case."""

@@ -1,0 +1,1 @@
+"""BERT tokenization: model files, the scanner, batches and decoding."""
