@@ -14,7 +14,7 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
 }
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0"]
+FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-Wno-unused"]
 
 
 def extension(source: Path) -> Extension:

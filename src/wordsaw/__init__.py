@@ -2,7 +2,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wordsaw import chinese as chinese
+    import wordsaw.chinese as chinese  # noqa: F401
     from wordsaw.chinese.segmenter import Segmenter as Segmenter
     from wordsaw.columns.ragged import Ragged as Ragged
     from wordsaw.datasets.dataset import TextDataset as TextDataset

@@ -1,0 +1,10 @@
+from wordsaw.columns.kernel.blocks import Block as Block
+from wordsaw.columns.kernel.blocks import Buffer as Buffer
+from wordsaw.columns.kernel.blocks import null_rows as null_rows
+from wordsaw.columns.kernel.lists import nested_lists as nested_lists
+from wordsaw.columns.kernel.lists import strings as strings
+from wordsaw.columns.kernel.sources import Offsets as Offsets
+from wordsaw.columns.kernel.sources import Padded as Padded
+from wordsaw.columns.kernel.sources import Source as Source
+from wordsaw.columns.kernel.sources import Strings as Strings
+from wordsaw.columns.kernel.sources import Views as Views

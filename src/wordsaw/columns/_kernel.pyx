@@ -1,0 +1,6 @@
+include "kernel/native.py"
+include "kernel/jobs.py"
+include "kernel/integers.py"
+include "kernel/sources.py"
+include "kernel/blocks.py"
+include "kernel/lists.py"
