@@ -1,0 +1,50 @@
+"""Options that several commands take: which model, and how many threads."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wordsaw.wordpiece.tokenizer import Tokenizer
+
+
+def positive(value: str) -> int:
+    """An argument type for counts."""
+    if not value.isdecimal() or int(value) < 1:
+        raise ArgumentTypeError(f"expected a whole number of at least 1, not {value!r}")
+    return int(value)
+
+
+def add_threads_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--threads", type=positive, metavar="N", help="default: all cores")
+
+
+def add_model_options(parser: ArgumentParser, default: str | None = None) -> None:
+    """`--model` and `--revision`. Without a `default`, which the help names, `--model` is required."""
+    parser.add_argument(
+        "-m",
+        "--model",
+        required=default is None,
+        metavar="NAME",
+        help="a Hugging Face name, a folder or a file" + (f" (default: {default})" if default else ""),
+    )
+    parser.set_defaults(model=default)
+    parser.add_argument("--revision", help="the branch, tag or commit of a Hugging Face model")
+
+
+def add_tokenizer_options(parser: ArgumentParser, default: str | None = None) -> None:
+    """The options that `load_tokenizer` reads."""
+    add_model_options(parser, default)
+    parser.add_argument(
+        "--lower-case",
+        action=BooleanOptionalAction,
+        help="whether the model lower-cases, for a vocab.txt with no settings beside it",
+    )
+
+
+def load_tokenizer(args: Namespace) -> "Tokenizer":
+    from wordsaw.wordpiece.tokenizer import Tokenizer
+
+    stated = {"revision": args.revision, "do_lower_case": args.lower_case}
+    return Tokenizer.from_pretrained(
+        args.model, **{name: value for name, value in stated.items() if value is not None}
+    )
