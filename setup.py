@@ -7,25 +7,29 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+SANITIZE = bool(os.environ.get("WORDSAW_SANITIZE"))  # set by tools/sanitize.py
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": SANITIZE,
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
 }
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-Wno-unused"]
+# `bounds` sees an overrun from one array of a struct into the next field, which `address` does not.
+SANITIZERS = ["-fsanitize=address,bounds", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
 
 
 def extension(source: Path) -> Extension:
     name = ".".join(source.relative_to("src").with_suffix("").parts)
-    return Extension(name, [source.as_posix()], extra_compile_args=FLAGS)
+    compiling, linking = (["-O1", "-g1", "-w", *SANITIZERS], SANITIZERS) if SANITIZE else (FLAGS, [])
+    return Extension(name, [source.as_posix()], extra_compile_args=compiling, extra_link_args=linking)
 
 
 setup(
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("src").rglob("*.pyx"))],
-        build_dir="build/cython",
+        build_dir="build/sanitized/cython" if SANITIZE else "build/cython",
         include_path=["src"],
         compiler_directives=DIRECTIVES,
     ),
