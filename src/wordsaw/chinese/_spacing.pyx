@@ -1,0 +1,5 @@
+include "../columns/kernel/native.py"
+include "../columns/kernel/jobs.py"
+include "../columns/kernel/utf8.py"
+include "../columns/kernel/rewriting.py"
+include "kernel/spacing.py"

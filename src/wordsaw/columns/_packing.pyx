@@ -1,0 +1,2 @@
+include "kernel/native.py"
+include "kernel/packing.py"

@@ -1,0 +1,8 @@
+include "../columns/kernel/native.py"
+include "../columns/kernel/jobs.py"
+include "../columns/kernel/utf8.py"
+include "../columns/kernel/rewriting.py"
+include "kernel/case_tables.py"
+include "kernel/case_points.py"
+include "kernel/case_utf8.py"
+include "kernel/case.py"

@@ -1,0 +1,65 @@
+"""Lower and upper case, for one string or a whole column."""
+
+import os
+from typing import Any, Literal, TypeAlias
+
+from wordsaw.columns.rewrite import Rewriting
+from wordsaw.unicode._case import Case, changes_of
+
+Mode: TypeAlias = Literal["full", "simple", "ascii"]
+MODES = ("full", "simple", "ascii")
+SIMPLE_CASE = os.path.join(os.path.dirname(__file__), "data", "simple_case.txt")
+
+
+def lower(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
+    """`texts` in lower case, in the same kind and shape of container. Nulls stay null.
+
+    `texts` is a `str`, nested lists or tuples, a NumPy array of any shape, or a pyarrow, Polars or pandas
+    column. `"full"` equals `str.lower`, `"simple"` turns each character into exactly one as pyarrow's
+    `utf8_lower` does, and `"ascii"` changes only A to Z.
+
+    >>> lower(["ΟΔΟΣ", None, ["İ"]], mode="simple")
+    ['οδοσ', None, ['i']]
+    """
+    return _LOWER[mode].apply(texts, threads)
+
+
+def upper(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
+    """`texts` in upper case. It takes what `lower` takes.
+
+    >>> [upper("Straße", mode) for mode in ("full", "simple", "ascii")]
+    ['STRASSE', 'STRAẞE', 'STRAßE']
+    """
+    return _UPPER[mode].apply(texts, threads)
+
+
+class _Conversions(dict[str, Rewriting]):
+    """One direction's modes. Each builds its tables when it is first used."""
+
+    def __init__(self, direction: str) -> None:
+        self.direction = direction
+
+    def __missing__(self, mode: str) -> Rewriting:
+        if mode not in MODES:
+            raise ValueError(f"mode must be 'full', 'simple' or 'ascii', not {mode!r}")
+        lowers = self.direction == "lower"
+        if mode == "full":
+            kernel = Case(lowers, changes_of(getattr(str, self.direction)), final_sigma=lowers)
+        else:
+            kernel = Case(lowers, _simple_changes(self.direction) if mode == "simple" else {})
+        self[mode] = conversion = Rewriting(kernel, keep_nulls=True)
+        return conversion
+
+
+def _simple_changes(direction: str) -> dict[int, str]:
+    changes = {}
+    with open(SIMPLE_CASE, encoding="utf-8") as lines:
+        for line in lines:
+            if line.startswith(direction):
+                first, last, step, result = (int(field, 16) for field in line.split()[1:])
+                for point in range(first, last + 1, step):
+                    changes[point] = chr(point - first + result)
+    return changes
+
+
+_LOWER, _UPPER = _Conversions("lower"), _Conversions("upper")
