@@ -1,0 +1,77 @@
+"""A tokenizer's settings with the tables built from them."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from wordsaw.wordpiece.engine import Added, Engine
+from wordsaw.wordpiece.settings import Settings
+
+if TYPE_CHECKING:
+    from wordsaw.wordpiece.decoding import Decoder
+
+
+class State:
+    """Never changed: adding a token makes a new one, so a call that reads it once is safe from other threads.
+
+    An `earlier` state, which differs only in its added tokens and their roles, lends its tables.
+    """
+
+    def __init__(self, settings: Settings, earlier: "State | None" = None) -> None:
+        self.settings = settings
+        self.added_ids = {token.content: number for number, token in settings.added.items()}
+        self.unknown_id = settings.vocab[settings.unknown]
+        self.pad_id = self.role_id("pad_token")
+        added = [Added(id=number, **token.fields()) for number, token in settings.added.items()]
+        if earlier:
+            self.engine: Engine = earlier.engine.with_added(added)
+            self.vocab_end: int = earlier.vocab_end
+            return
+        self.engine = Engine(
+            settings.vocab,
+            self.unknown_id,
+            settings.switches,
+            added,
+            settings.never_split,
+            settings.prefix,
+            settings.max_word,
+            settings.single.before,
+            settings.single.after,
+        )
+        self.vocab_end = max(settings.vocab.values()) + 1
+
+    def id_of(self, token: str) -> int | None:
+        return self.added_ids.get(token, self.settings.vocab.get(token))
+
+    def role_id(self, role: str) -> int | None:
+        token = self.settings.roles.get(role)
+        if token is None:
+            return None
+        number = self.id_of(token)
+        return self.unknown_id if number is None else number
+
+    @property
+    def next_id(self) -> int:
+        return max(self.vocab_end, max(self.settings.added, default=-1) + 1)
+
+    @cached_property
+    def tokens(self) -> list[str | None]:
+        """The token of each id. An id that a duplicate line left unused has None."""
+        pair, single = self.settings.pair, self.settings.single
+        template_ids = (*single.before, *single.after, *pair.before, *pair.between, *pair.after)
+        tokens: list[str | None] = [None] * max(self.next_id, max(template_ids, default=0) + 1)
+        for ids in (self.settings.vocab, self.added_ids):
+            for token, number in ids.items():
+                tokens[number] = token
+        return tokens
+
+    @cached_property
+    def decoder(self) -> "Decoder":
+        from wordsaw.wordpiece.decoding import Decoder
+
+        return Decoder(self.tokens, self.settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return State, (self.settings,)
+
+    def __deepcopy__(self, memo: object) -> "State":
+        return self
