@@ -1,4 +1,4 @@
-"""The tokenizer classes of transformers that build a WordPiece pipeline of their own, and which one applies."""
+"""The tokenizer classes of transformers that build their own WordPiece pipeline, and which one applies."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -38,8 +38,11 @@ FAMILIES = {
     "DistilBertTokenizer": BERT._replace(input_names=NO_TYPES),
     "DPRContextEncoderTokenizer": BERT._replace(always_lower=True),
     "DPRQuestionEncoderTokenizer": BERT._replace(always_lower=True),
+    "DPRReaderTokenizer": BERT._replace(input_names=NO_TYPES),
     "FunnelTokenizer": Family(
-        ENDS | {role: f"<{role[:-6]}>" for role in BERT.roles}, lambda cls, sep: bert_templates(cls, sep, 2)
+        ENDS | {role: f"<{role[:-6]}>" for role in BERT.roles},
+        lambda cls, sep: bert_templates(cls, sep, 2),
+        NO_TYPES,
     ),
     "MPNetTokenizer": Family(
         ENDS | MPNET_ROLES | {"mask_token": "<mask>"}, roberta_templates, NO_TYPES, trims=True

@@ -26,7 +26,7 @@ class _RoleToken:
         content = None if token is None else as_added(token).content
         if content is not None and lexicon._state.id_of(content) is None:
             raise ValueError(
-                f"{content!r} is not in the vocabulary. Call add_special_tokens({{{self.role!r}: {content!r}}})."
+                f"{content!r} is no token yet. Call add_special_tokens({{{self.role!r}: {content!r}}})."
             )
         lexicon._change([], {self.role: content})
 
@@ -144,7 +144,9 @@ class Lexicon:
         Return how many were added or changed. The ids round each text stay as they were loaded.
         """
         if not isinstance(special_tokens_dict, Mapping):
-            raise TypeError("expected a mapping from roles to tokens. For a list, use add_tokens(tokens, True).")
+            raise TypeError(
+                "expected a mapping from roles to tokens. For a list, use add_tokens(tokens, True)."
+            )
         tokens: list[AddedToken] = []
         roles: dict[str, str | None] = {}
         extra: list[str] = []
@@ -159,7 +161,9 @@ class Lexicon:
                 tokens.append(as_added(value, special=True))
                 roles[role] = tokens[-1].content
             else:
-                raise ValueError(f"{role!r} is no role. Use extra_special_tokens or one of {', '.join(ROLES)}.")
+                raise ValueError(
+                    f"{role!r} is no role. Use extra_special_tokens or one of {', '.join(ROLES)}."
+                )
         return self._change(tokens, roles, extra, keep_extra=not (replace_extra_special_tokens and extra))
 
     def _change(

@@ -100,7 +100,9 @@ def resolve(model: Model, options: Fields) -> tuple[Settings, dict[str, Any]]:
     tokens.add_to(additions, from_file)
     roles = {role: token.content for role, token in tokens.roles.items()}
     if family:
-        single, pair = family.templates(*(additions.ids[tokens.required(r)] for r in ("cls_token", "sep_token")))
+        single, pair = family.templates(
+            *(additions.ids[tokens.required(r)] for r in ("cls_token", "sep_token"))
+        )
         settings = settings._replace(single=single, pair=pair, trim_offsets=family.trims)
     elif not model.config.origin:  # a lone tokenizer.json names no roles, but its special tokens show them
         usual = [*FAMILIES["MPNetTokenizer"].roles.items(), *BERT.roles.items()]
@@ -166,7 +168,8 @@ def _warn_if_overruled(model: Model, switches: Switches) -> None:
     if differing:
         warnings.warn(
             f"{model.origin} and the model's config disagree on {', '.join(differing)}. As in transformers, "
-            f"{model.tokenizer_class} and its config win. To follow the file, pass tokenizer_class={GENERIC!r}.",
+            f"{model.tokenizer_class} and its config win. To follow the file, "
+            f"pass tokenizer_class={GENERIC!r}.",
             stacklevel=6,
         )
 

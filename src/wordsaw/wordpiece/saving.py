@@ -78,7 +78,9 @@ def pipeline_of(state: State) -> dict[str, Any]:
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{"id": number, **token.fields()} for number, token in sorted(settings.added.items())],
+        "added_tokens": [
+            {"id": number, **token.fields()} for number, token in sorted(settings.added.items())
+        ],
         "normalizer": {
             "type": "BertNormalizer",
             "clean_text": switches.clean_text,

@@ -70,6 +70,14 @@ class State:
 
         return Decoder(self.tokens, self.settings)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        from hashlib import sha256
+
+        added = sorted(self.settings.added.items())
+        rules = self.settings._replace(vocab={}, added={}, roles={}, extra_special=(), tokenizer_class="")
+        return sha256(repr((self.tokens, added, rules)).encode()).hexdigest()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return State, (self.settings,)
 

@@ -60,7 +60,7 @@ class Tokenizer(Lexicon):
             self._load(read_model(ModelFiles(vocab), checked), checked)
         else:
             raise FileNotFoundError(
-                f"there is no file {os.fspath(vocab)!r}. For a model on the Hub, use Tokenizer.from_pretrained."
+                f"there is no file {os.fspath(vocab)!r}. For a name on the Hub, use from_pretrained."
             )
 
     @classmethod
@@ -83,7 +83,7 @@ class Tokenizer(Lexicon):
             setattr(self, name, value)
 
     def save_pretrained(self, save_directory: "str | os.PathLike[str]") -> tuple[str, ...]:
-        """Write tokenizer_config.json and tokenizer.json, which transformers loads too. Return their paths."""
+        """Write tokenizer_config.json and tokenizer.json, which transformers loads too. Return the paths."""
         from wordsaw.wordpiece.saving import save
 
         defaults = {name: getattr(self, name) for name in CALL_DEFAULTS}
@@ -92,6 +92,11 @@ class Tokenizer(Lexicon):
     @property
     def do_lower_case(self) -> bool:
         return self._state.settings.switches.lower_case
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the vocabulary and of all rules that turn text into ids, the same in every process."""
+        return self._state.fingerprint + ("-split" if self.split_special_tokens else "")
 
     def encode(self, text: str, text_pair: str | None = None, add_special_tokens: bool = True) -> list[int]:
         """The ids of one text, or of a pair."""
@@ -150,7 +155,9 @@ class Tokenizer(Lexicon):
         """The number of tokens in each text, as an array. One `str` gives one number."""
         column = Texts([texts] if isinstance(texts, str) else texts).without_nulls()
         engine = self._state.engine
-        counts = view(engine.count_column(column, add_special_tokens, self.split_special_tokens, threads), "int64")
+        counts = view(
+            engine.count_column(column, add_special_tokens, self.split_special_tokens, threads), "int64"
+        )
         return int(counts[0]) if isinstance(texts, str) else counts
 
     def words(self, text: TextsLike, threads: int | None = None) -> Any:

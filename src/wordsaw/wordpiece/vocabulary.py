@@ -47,7 +47,8 @@ def check_ids(vocab: dict[str, Any], origin: str) -> dict[str, int]:
         for token, number in vocab.items():
             if type(number) is not int or not 0 <= number < ID_LIMIT:
                 raise ValueError(
-                    f"{origin}: the id of {token!r} is {number!r:.40}, not an integer from 0 to {ID_LIMIT - 1:,}"
+                    f"{origin}: the id of {token!r} is {number!r:.40}, "
+                    f"not an integer from 0 to {ID_LIMIT - 1:,}"
                 )
     return vocab
 

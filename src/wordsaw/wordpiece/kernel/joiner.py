@@ -9,6 +9,7 @@ from typing import Any
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_DecodeUTF16, PyUnicode_New
 from cython.cimports.libc.stdlib import calloc, free, malloc
 from cython.cimports.libc.string import memcpy
@@ -103,6 +104,13 @@ def put_piece(piece: pointer[Piece], text: str, pool: Units, start: size) -> siz
     return end
 
 
+@cfunc
+def flat_buffer(view: Any) -> pointer[cython.Py_buffer]:
+    if not view.c_contiguous or view.itemsize not in (4, 8):
+        raise TypeError("expected a contiguous array of int32 or int64")
+    return PyMemoryView_GET_BUFFER(view)
+
+
 @cython.final
 @cclass
 class Joiner:
@@ -164,11 +172,13 @@ class Joiner:
 
     @cfunc
     def array_text(
-        self, draft: pointer[Draft], ids: Bytes, width: size, start: size, stop: size, left_out: u32
+        self, draft: pointer[Draft], ids: pointer[cython.Py_buffer], start: size, stop: size, left_out: u32
     ) -> object:
         position: size
+        narrow: pointer[i32] = cast(pointer[i32], ids.buf) if ids.itemsize == 4 else cython.NULL
+        wide: pointer[i64] = cast(pointer[i64], ids.buf)
         for position in range(start, stop):
-            number: i64 = cast(pointer[i32], ids)[position] if width == 4 else cast(pointer[i64], ids)[position]
+            number: i64 = narrow[position] if narrow else wide[position]
             if unlikely(cast(u64, number) >= cast(u64, self.count)):
                 raise out_of_range(number, self.count)
             self.append(draft, number, left_out)
@@ -198,23 +208,22 @@ class Joiner:
         return texts
 
     def join_array(self, values: Any, bounds: Any, skip_special: cython.bint) -> Any:
-        """The text of each row of `values`, flat int32 or int64, from one of the `bounds` to the next."""
-        data: cython.const[cython.uchar][::1] = values.view("uint8")
-        ends: cython.const[cython.int64_t][::1] = bounds
-        width: size = 4 if values.itemsize == 4 else 8
-        ids: Bytes = cast(Bytes, address(data[0])) if len(data) else cython.NULL
+        """The text of each row of `values`, int32 or int64, from one of the int64 `bounds` to the next."""
+        views = memoryview(values), memoryview(bounds)  # which keep the arrays from being resized
+        ids: pointer[cython.Py_buffer] = flat_buffer(views[0])
+        ends: pointer[cython.Py_buffer] = flat_buffer(views[1])
         draft = declare(Draft)
         start_draft(address(draft))
         texts: list[Any] = []
         row: size
         try:
-            for row in range(len(ends) - 1):
-                start: size = ends[row]
-                stop: size = ends[row + 1]
-                if not 0 <= start <= stop <= len(data) // width:
+            for row in range(ends.len // 8 - 1):
+                start: size = cast(pointer[i64], ends.buf)[row]
+                stop: size = cast(pointer[i64], ends.buf)[row + 1]
+                if not 0 <= start <= stop <= ids.len // ids.itemsize:
                     raise ValueError(f"the bounds of row {row} are out of order or beyond the ids")
                 texts.append(
-                    self.array_text(address(draft), ids, width, start, stop, UNUSED | SPECIAL * skip_special)
+                    self.array_text(address(draft), ids, start, stop, UNUSED | SPECIAL * skip_special)
                 )
                 if row % 1024 == 1023:
                     PyErr_CheckSignals()

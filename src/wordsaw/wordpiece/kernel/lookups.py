@@ -4,8 +4,8 @@ from operator import index as as_integer
 from typing import Any
 
 import cython
-from cython import cast, cfunc, inline
-from cython.cimports.cpython.long import PyLong_CheckExact
+from cython import address, cast, cfunc, inline
+from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cython.cimports.wordsaw.columns.cpu import likely
 
 if not cython.compiled:
@@ -33,12 +33,8 @@ def unusual_id(item: Any, count: size) -> size:
 @inline
 def checked_id(item: object, count: size) -> size:
     """`item` as an id below `count`."""
-    number: i64 = -1
-    if likely(PyLong_CheckExact(item)):
-        try:
-            number = item  # type: ignore[assignment]
-        except OverflowError:
-            number = -1
+    overflow: cython.int = 0
+    number: i64 = PyLong_AsLongLongAndOverflow(item, address(overflow)) if PyLong_CheckExact(item) else -1
     return number if likely(cast(u64, number) < cast(u64, count)) else unusual_id(item, count)
 
 
