@@ -1,7 +1,7 @@
 """Texts that a kernel wrote, as an Arrow column of the caller's own library and layout."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from wordsaw.columns._packing import fill_views
@@ -77,3 +77,38 @@ def _nanoarrow_array(layout: str, lanes: StringLanes) -> Any:
 
     kind = getattr(nanoarrow, TYPE_NAMES[layout])()
     return nanoarrow.c_array_from_buffers(kind, len(lanes.ends) - 1, lanes.buffers(layout))
+
+
+def map_bytes(column: Any, convert: Callable[[int, int, int], None]) -> Any:
+    """A pyarrow column with offsets, after `convert(address, count, out)` of its text. Otherwise None."""
+    pyarrow = sys.modules.get("pyarrow")
+    if not pyarrow or not isinstance(column, (pyarrow.Array, pyarrow.ChunkedArray)):
+        return None
+    kind = column.type
+    code = "i" if kind == pyarrow.string() else "q" if kind == pyarrow.large_string() else None
+    if code is None:
+        return None
+    if isinstance(column, pyarrow.Array):
+        return _mapped_array(pyarrow, column, code, convert)
+    return pyarrow.chunked_array([_mapped_array(pyarrow, part, code, convert) for part in column.chunks], kind)
+
+
+def _mapped_array(pyarrow: Any, array: Any, code: Any, convert: Callable[[int, int, int], None]) -> Any:
+    start, count = array.offset, len(array)
+    if not count:
+        return array
+    validity, offsets, data = array.buffers()
+    bounds = memoryview(offsets)[: (start + count + 1) * (4 if code == "i" else 8)].cast(code)
+    first, last = bounds[start], bounds[-1]
+    if not 0 <= first <= last <= (data.size if data else 0):
+        raise ValueError("the Arrow column is damaged: its offsets lie outside its text")
+    result = pyarrow.allocate_buffer(last - first)
+    if last > first:
+        convert(data.address + first, last - first, result.address)
+    if first:  # a slice: drop the rows before it, as far as whole bytes of the bitmap allow
+        import numpy
+
+        dropped, start = start - start % 8, start % 8
+        offsets = pyarrow.py_buffer(numpy.maximum(numpy.asarray(bounds[dropped:]) - first, 0))
+        validity = validity.slice(dropped // 8) if validity else None
+    return pyarrow.Array.from_buffers(array.type, count, [validity, offsets, result], offset=start)

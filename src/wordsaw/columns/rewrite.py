@@ -44,7 +44,7 @@ class Rewriting:
         if pandas and isinstance(texts, (pandas.Series, pandas.Index, pandas.api.extensions.ExtensionArray)):
             return self._pandas(texts, threads)
         if is_arrow(texts):
-            return self._arrow(texts, threads)
+            return self.arrow(texts, threads)
         if numpy and isinstance(texts, numpy.ndarray):
             return self._numpy(texts, threads)
         if (
@@ -62,7 +62,7 @@ class Rewriting:
             raise TypeError(f"row {row} is null, not text. Drop the nulls or fill them with ''.")
         raise TypeError(f"row {row} is {type(texts).__name__}, not str. Convert it to text or leave it out.")
 
-    def _arrow(self, column: Any, threads: int | None) -> Any:
+    def arrow(self, column: Any, threads: int | None) -> Any:
         texts = Texts(column)
         if not self.keep_nulls:
             texts.without_nulls()
@@ -114,7 +114,7 @@ class Rewriting:
         dtype = column.dtype
         values = getattr(column, "array", column)
         if getattr(dtype, "storage", None) == "pyarrow":
-            values = dtype.__from_arrow__(self._arrow(values.__arrow_array__(), threads))
+            values = dtype.__from_arrow__(self.arrow(values.__arrow_array__(), threads))
         else:
             dtype = "category" if isinstance(dtype, pandas.CategoricalDtype) else dtype
             values = pandas.array(self._numpy(values.to_numpy(dtype=object), threads), dtype, copy=False)

@@ -3,6 +3,7 @@
 import os
 from typing import Any, Literal, TypeAlias
 
+from wordsaw.columns.arrow_strings import map_bytes
 from wordsaw.columns.rewrite import Rewriting
 from wordsaw.unicode._case import Case, changes_of
 
@@ -43,12 +44,24 @@ class _Conversions(dict[str, Rewriting]):
         if mode not in MODES:
             raise ValueError(f"mode must be 'full', 'simple' or 'ascii', not {mode!r}")
         lowers = self.direction == "lower"
-        if mode == "full":
-            kernel = Case(lowers, changes_of(getattr(str, self.direction)), final_sigma=lowers)
+        if mode == "ascii":
+            self[mode] = _AsciiRewriting(Case(lowers, {}), keep_nulls=True)
+        elif mode == "simple":
+            self[mode] = Rewriting(Case(lowers, _simple_changes(self.direction)), keep_nulls=True)
         else:
-            kernel = Case(lowers, _simple_changes(self.direction) if mode == "simple" else {})
-        self[mode] = conversion = Rewriting(kernel, keep_nulls=True)
-        return conversion
+            changes = changes_of(getattr(str, self.direction))
+            self[mode] = Rewriting(Case(lowers, changes, final_sigma=lowers), keep_nulls=True)
+        return self[mode]
+
+
+class _AsciiRewriting(Rewriting):
+    """No length changes, so a pyarrow array keeps its offsets and its bytes are converted in one sweep."""
+
+    kernel: Case
+
+    def arrow(self, column: Any, threads: int | None) -> Any:
+        result = map_bytes(column, self.kernel.flip)
+        return super().arrow(column, threads) if result is None else result
 
 
 def _simple_changes(direction: str) -> dict[int, str]:

@@ -11,8 +11,8 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef
     from wordsaw.columns.kernel.native import Bytes, Points, size
     from wordsaw.columns.kernel.rewriting import Rewriter
-    from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_points
-    from wordsaw.unicode.kernel.case_tables import SIGMA, CaseTable, CaseTableRef, add_change
+    from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_bytes, flip_points
+    from wordsaw.unicode.kernel.case_tables import IRREGULAR, SIGMA, CaseTable, CaseTableRef, add_change
     from wordsaw.unicode.kernel.case_utf8 import convert_rows
 
 
@@ -43,6 +43,8 @@ class Case(Rewriter):
         self.ascii_only = not changes
         for point, result in changes.items():
             add_change(self.table, point, result, final_sigma and point == SIGMA)
+        for point in range(0x80):
+            self.table.utf8[point] = IRREGULAR  # only an overlong form leads here, and is then refused
 
     def __dealloc__(self) -> None:
         free(self.table)
@@ -69,4 +71,9 @@ class Case(Rewriter):
     @nogil
     @exceptval(check=False)
     def utf8_rows(self, job: JobRef) -> cython.void:
-        convert_rows(self.table, job)
+        convert_rows(self.table, job, self.ascii_only)
+
+    def flip(self, source: cython.size_t, count: size, out: cython.size_t) -> None:
+        """Convert the ASCII letters among `count` bytes at an address. The caller has checked the sizes."""
+        with nogil:
+            flip_bytes(cast(Bytes, source), count, cast(Bytes, out), self.table.first_letter)

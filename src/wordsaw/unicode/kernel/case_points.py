@@ -66,6 +66,7 @@ def flip_ascii(source: Bytes, count: size, out: Bytes, first_letter: u8) -> cyth
 
 
 @cfunc
+@inline
 @nogil
 @exceptval(check=False)
 def flip_points(source: Points, count: size, out: Points, first_letter: u32) -> size:
@@ -94,11 +95,12 @@ def ends_word(source: Points, count: size, sigma: size) -> cython.bint:
 @cfunc
 @nogil
 @exceptval(check=False)
-def convert_points(table: CaseTableRef, source: Points, count: size, out: Points) -> size:
+def convert_with_care(table: CaseTableRef, source: Points, count: size, start: size, out: Points) -> size:
+    """Convert the step from `start`, which holds an expansion. Return by how much it grew."""
     grown: size = 0
     part: size
     index: size
-    for index in range(count):
+    for index in range(start, min(start + 16, count)):
         point: u32 = source[index]
         change: u32 = table.points[min(point, CASED_LIMIT)]
         if likely(change < IRREGULAR):
@@ -111,4 +113,40 @@ def convert_points(table: CaseTableRef, source: Points, count: size, out: Points
             out[index] = FINAL_SIGMA
         out += expansion.count - 1
         grown += expansion.count - 1
+    return grown
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def convert_step(table: CaseTableRef, source: Points, count: size, out: Points) -> cython.bint:
+    """Convert characters one for one. False if that was wrong for any."""
+    changes: u32 = 0
+    index: size
+    for index in range(count):
+        change: u32 = table.points[min(source[index], CASED_LIMIT)]
+        out[index] = source[index] ^ change
+        changes |= change
+    return changes < IRREGULAR
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def convert_points(table: CaseTableRef, source: Points, count: size, out: Points) -> size:
+    grown: size = 0
+    start: size
+    index: size
+    for start in range(0, count - 15, 16):
+        bits: u64 = 0
+        for index in range(8):
+            bits |= load64(source + start + 2 * index)
+        if cast(u32, bits | bits >> 32) < 0x80:
+            flip_points(source + start, 16, out + grown + start, table.first_letter)
+        elif not convert_step(table, source + start, 16, out + grown + start):
+            grown += convert_with_care(table, source, count, start, out + grown)
+    start = count & -16
+    if not convert_step(table, source + start, count - start, out + grown + start):
+        grown += convert_with_care(table, source, count, start, out + grown)
     return count + grown
