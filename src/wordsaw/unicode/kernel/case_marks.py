@@ -6,10 +6,10 @@ The text has zeros before and after it, so that whole windows of 64 bytes can be
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.wordsaw.columns.cpu import trailing_zeros
+from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, load64, size, u8, u16, u64
+    from wordsaw.columns.kernel.native import Bytes, load32, load64, size, u8, u16, u64
     from wordsaw.unicode.kernel.case_points import ONES, flip_bytes
 
 PACK_BITS = declare(cython.const[u64], 0x0102040810204080)  # brings the low bit of each byte to the top byte
@@ -63,13 +63,18 @@ def caseless(byte: u8) -> u8:
 @cfunc
 @nogil
 @exceptval(check=False)
-def flip_windows(text: Bytes, length: size, first_letter: u8, mixed: pointer[u16]) -> size:
-    """Convert ASCII in place. List the windows that hold or directly follow anything else, and count them."""
+def flip_windows(text: Bytes, length: size, first_letter: u8, mixed: pointer[u16], ahead: Bytes, out: Bytes) -> size:
+    """Convert ASCII in place. List the windows that hold or directly follow anything else, and count them.
+
+    Meanwhile the memory of the next two copies, at `ahead` and `out`, is fetched.
+    """
     count: size = 0
     window: size
     index: size
     for window in range(0, length, 64):
-        bits: u64 = text[window - 1] | text[window - 2] | text[window - 3]
+        prefetch(ahead + window)
+        prefetch(out + window)
+        bits: u64 = load32(text + window - 4)
         for index in range(8):
             bits |= load64(text + window + 8 * index)
         flip_bytes(text + window, 64, text + window, first_letter)
@@ -92,27 +97,15 @@ def mark_windows(text: Bytes, mixed: pointer[u16], count: size, marks: Bytes) ->
 
 
 @cfunc
+@inline
 @nogil
 @exceptval(check=False)
-def list_candidates(marks: Bytes, mixed: pointer[u16], count: size, candidates: pointer[u16]) -> size:
-    """List where the characters that may have case start. Return how many, or -1 if a byte is misplaced."""
-    found: size = 0
-    seen: u64 = 0
-    number: size
+def candidates_in(marks: Bytes, seen: pointer[u64]) -> u64:
+    """A bit for each byte of a window that starts a character to look up. The marks are ORed into `seen`."""
+    bits: u64 = 0
     index: size
-    for number in range(count):
-        bits: u64 = 0
-        for index in range(8):
-            eight: u64 = load64(marks + 64 * number + 8 * index)
-            seen |= eight
-            bits |= eight * PACK_BITS >> 56 << 8 * index
-        bits = ~bits
-        window: size = mixed[number]
-        while True:
-            for index in range(4):  # spare steps cost less than a mispredicted end
-                candidates[found] = window + trailing_zeros(bits | cast(u64, 1) << 63)
-                found += bits != 0
-                bits &= bits - 1
-            if not bits:
-                break
-    return -1 if seen & ONES << 7 else found
+    for index in range(8):
+        eight: u64 = load64(marks + 8 * index)
+        seen[0] |= eight
+        bits = bits >> 8 | (eight * PACK_BITS & cast(u64, 0xFF) << 56)
+    return ~bits

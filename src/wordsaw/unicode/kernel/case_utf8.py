@@ -8,15 +8,15 @@ from typing import Any
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.wordsaw.columns.cpu import likely, unlikely
+from cython.cimports.wordsaw.columns.cpu import likely, trailing_zeros, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, JobRef, Text, reserve
-    from wordsaw.columns.kernel.native import Bytes, i64, load32, size, u8, u16, u32
+    from wordsaw.columns.kernel.native import Bytes, i64, load32, size, u8, u16, u32, u64
     from wordsaw.columns.kernel.rewriting import ENDS, GROWTH, SCRATCH, SLACK, TEXT
     from wordsaw.columns.kernel.utf8 import decode_head, write_utf8
-    from wordsaw.unicode.kernel.case_marks import flip_windows, list_candidates, mark_windows
-    from wordsaw.unicode.kernel.case_points import flip_bytes
+    from wordsaw.unicode.kernel.case_marks import candidates_in, flip_windows, mark_windows
+    from wordsaw.unicode.kernel.case_points import ONES, flip_bytes
     from wordsaw.unicode.kernel.case_tables import (
         CASED,
         CASED_LIMIT,
@@ -45,6 +45,7 @@ Stretch: Any = cython.struct(
     settled=size,
     row_start=size,
     invalid=cython.bint,
+    ahead=Bytes,  # where the next stretch probably begins
 )
 StretchRef: Any = cython.typedef(pointer[Stretch])
 
@@ -151,22 +152,36 @@ def convert_in_place(table: CaseTableRef, at: Bytes) -> cython.bint:
 @cfunc
 @nogil
 @exceptval(check=False)
-def convert_stretch(table: CaseTableRef, stretch: StretchRef) -> cython.void:
-    """Convert in pieces of 2 KB, whose lists fit on the stack of a small thread."""
+def convert_piece(table: CaseTableRef, stretch: StretchRef, first: size, length: size) -> cython.void:
+    """Convert up to 2 KB, for which the lists fit on the stack of a small thread."""
     mixed = declare(u16[33])
     marks = declare(u8[2048])
-    candidates = declare(u16[2049])
+    piece: Bytes = stretch.text + first
+    out: Bytes = stretch.lane + stretch.shift + first
+    count: size = flip_windows(piece, length, table.first_letter, mixed, stretch.ahead + first, out)
+    mark_windows(piece, mixed, count, marks)
+    seen: u64 = 0
+    number: size
+    for number in range(count):
+        window: Bytes = piece + mixed[number]
+        candidates: u64 = candidates_in(marks + 64 * number, address(seen))
+        if unlikely(seen & ONES << 7 != 0):
+            stretch.invalid = True
+            return
+        while candidates:
+            at: Bytes = window + trailing_zeros(candidates)
+            candidates &= candidates - 1
+            if unlikely(not convert_in_place(table, at)):
+                write_irregular(table, stretch, at - stretch.text)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def convert_stretch(table: CaseTableRef, stretch: StretchRef) -> cython.void:
     first: size
-    index: size
     for first in range(0, stretch.length + 1, 2048):  # one zero too, which shows a character cut short
-        piece: Bytes = stretch.text + first
-        count: size = flip_windows(piece, min(2048, stretch.length + 1 - first), table.first_letter, mixed)
-        mark_windows(piece, mixed, count, marks)
-        count = list_candidates(marks, mixed, count, candidates)
-        stretch.invalid |= count < 0
-        for index in range(count):
-            if unlikely(not convert_in_place(table, piece + candidates[index])):
-                write_irregular(table, stretch, first + candidates[index])
+        convert_piece(table, stretch, first, min(2048, stretch.length + 1 - first))
         if stretch.invalid:
             return
     flush(stretch, stretch.length)
@@ -208,7 +223,9 @@ def gather(job: JobRef, first: size, stretch: StretchRef) -> cython.bint:
         count += 1
     copy_run(text + copied, run, length - copied)
     memset(text + length, 0, 80)
-    stretch[0] = Stretch(text, length, 0, job.lanes[TEXT].data, job.lanes[TEXT].used, ends, count, 0, 0, False)
+    stretch.text, stretch.length, stretch.ends, stretch.rows = text, length, ends, count
+    stretch.lane, stretch.shift, stretch.ahead = job.lanes[TEXT].data, job.lanes[TEXT].used, run + length - copied
+    stretch.flushed = stretch.settled = stretch.row_start = stretch.invalid = 0
     return True
 
 
