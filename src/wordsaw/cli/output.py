@@ -53,10 +53,18 @@ def write_json(values: Iterable[object]) -> None:
 
 def write_rows(rows: Any, as_json: bool, separator: str = " ") -> None:
     """Write each row of a `Ragged`, of ids or of words, as one line: joined, or as a JSON array."""
-    if as_json:
-        write_json(rows.to_list())
+    from wordsaw.cli._lines import Numbers, Words, spell_lines
+
+    frame = (b"[", b",", b"]") if as_json else (b"", separator.encode(), b"")
+    if rows._word_ends is None:
+        spell_lines([Numbers(*buffers(rows), frame, False, as_json)], write_bytes)
     else:
-        write_lines(separator.join(map(str, row)) for row in rows.to_list())
+        spell_lines([Words(*buffers(rows), frame, rows._word_ends, as_json)], write_bytes)
+
+
+def buffers(rows: Any) -> tuple[Any, Any]:
+    """The values and row splits of a `Ragged`, without loading NumPy."""
+    return rows._values, rows._splits
 
 
 def note(message: str) -> None:

@@ -1,0 +1,3 @@
+include "../columns/kernel/native.py"
+include "kernel/spelling.py"
+include "kernel/fields.py"

@@ -1,0 +1,68 @@
+import io
+from argparse import ArgumentParser
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wordsaw.cli import reading
+
+
+def texts(*arguments):
+    parser = ArgumentParser()
+    reading.add_input_options(parser)
+    return [text for block in reading.read_blocks(parser.parse_args(map(str, arguments))) for text in block]
+
+
+def lines(data, block_bytes=5):
+    with patch.object(reading, "BLOCK_BYTES", block_bytes):
+        return [line for block in reading.line_blocks(io.BytesIO(data), "in.txt") for line in block]
+
+
+@given(
+    st.lists(st.text("a 北😀\u2028\x85\x0c\0")),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["utf-8", "utf-8-sig"]),
+    st.integers(1, 20),
+)
+def test_blocks_boms_and_line_ends_do_not_change_the_lines(rows, ending, encoding, block_bytes):
+    assert lines("".join(row + ending for row in rows).encode(encoding), block_bytes) == rows
+
+
+def test_the_last_line_needs_no_newline_and_a_stray_cr_ends_none():
+    assert lines(b"a\rb\n\nlast") == ["a\rb", "", "last"]
+
+
+@pytest.mark.parametrize("block_bytes", [1, 100])
+def test_broken_utf8_names_the_file_and_line(block_bytes):
+    with pytest.raises(ValueError, match=r"line 3 of in\.txt is not valid UTF-8"):
+        lines(b"\xef\xbb\xbfa\nb\n\xe9\n", block_bytes)
+
+
+def test_a_file_with_cr_alone_is_not_taken_for_one_line():
+    with pytest.raises(ValueError, match="CR alone"):
+        lines(b"a\rb\r")
+
+
+def test_files_are_read_in_order_each_with_its_own_bom(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(name, "utf-8-sig")
+    assert texts("--file", tmp_path / "b", tmp_path / "a") == ["b", "a"]
+
+
+def test_an_argument_that_names_a_file_is_not_guessed_at():
+    with pytest.raises(ValueError, match="--file to read it, or --literal"):
+        texts(__file__)
+    assert texts("--literal", __file__) == [__file__]
+
+
+def test_arguments_of_any_length_are_texts():
+    assert texts("", "a" * 10_000, "two\nlines") == ["", "a" * 10_000, "two\nlines"]
+
+
+def test_texts_beside_files_and_undecodable_arguments_are_refused():
+    with pytest.raises(ValueError, match="one or the other"):
+        texts("text", "--file", __file__)
+    with pytest.raises(ValueError, match="not valid UTF-8"):
+        texts("caf\udce9")
