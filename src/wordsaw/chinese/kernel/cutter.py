@@ -1,0 +1,242 @@
+"""Cuts a text piece by piece. A piece is a user's phrase, or as many blocks as stay in the CPU's cache."""
+
+import cython
+from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, nogil, sizeof
+from cython.cimports.libc.stdlib import free
+
+if not cython.compiled:
+    from wordsaw.chinese.kernel.lattice import (
+        BYTES_PER_CHARACTER,
+        MARGIN,
+        Lattice,
+        LatticeRef,
+        choose_steps,
+        find_words,
+        follow_steps,
+        join_pairs,
+        lay_out,
+    )
+    from wordsaw.chinese.kernel.overlaps import (
+        BOUNDS,
+        LATTICE,
+        POINTS,
+        SPANS,
+        Positions,
+        add_all_words,
+        add_search_words,
+        points_of,
+    )
+    from wordsaw.chinese.kernel.trie import (
+        ALPHANUMERIC,
+        LINE_FEED,
+        PHRASES,
+        RETURN,
+        STARTS_PHRASE,
+        TrieRef,
+        character_of,
+        child,
+        rank_of,
+    )
+    from wordsaw.chinese.kernel.unknown_words import join_unknown
+    from wordsaw.columns.kernel.jobs import BAD_UTF8, NO_MEMORY, Job, JobRef, LaneRef, Text, reserve
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u32
+    from wordsaw.columns.kernel.utf8 import read_points
+
+# The bits of a mode, as in `segmenter.py`.
+USE_HMM = declare(cython.const[u32], 1)
+FULL_MODE = declare(cython.const[u32], 2)
+SEARCH_MODE = declare(cython.const[u32], 4)
+WITH_POSITIONS = declare(cython.const[u32], 8)
+IGNORE_PHRASES = declare(cython.const[u32], 16)
+
+PIECE = declare(cython.const[size], 512)
+
+
+@final
+@cclass
+class Cutter:
+    """The memory and state of one thread's work.
+
+    After `next_piece`, word `n` of `count` runs from `bounds[n * stride]` to the next bound in `points()`.
+    """
+
+    scratch: Job
+    lattice: Lattice
+    trie: TrieRef
+    mode: u32
+    length: size
+    start: size
+    end: size  # of the piece
+    phrase_start: size
+    phrase_end: size  # of the next phrase
+    bounds: Positions
+    stride: size
+    count: size
+
+    def __cinit__(self) -> None:
+        self.scratch.lanes[POINTS].width = 4
+        self.scratch.lanes[LATTICE].width = BYTES_PER_CHARACTER
+        self.scratch.lanes[BOUNDS].width = self.scratch.lanes[SPANS].width = sizeof(size)
+
+    def __dealloc__(self) -> None:
+        lane: size
+        for lane in range(SPANS + 1):
+            free(self.scratch.lanes[lane].data)
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def points(self) -> Points:
+        return points_of(address(self.scratch))
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def begin(self, trie: TrieRef, mode: u32, text: Text) -> cython.void:
+        self.trie, self.mode = trie, mode
+        self.scratch.lanes[POINTS].used = self.length = self.end = self.phrase_end = 0
+        if reserve(address(self.scratch), POINTS, text.length + MARGIN):
+            self.length = read_points(address(text), self.points(), text.length)
+            if self.length < 0:
+                self.scratch.fault = BAD_UTF8
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def find_phrase(self) -> cython.void:
+        """Find the next phrase, leftmost and then longest, or an empty one at the text's end."""
+        self.phrase_start = self.phrase_end = self.length
+        if not self.trie.has_phrases or self.mode & IGNORE_PHRASES:
+            return
+        points: Points = self.points()
+        start: size
+        for start in range(self.end, self.length):
+            if character_of(self.trie, points[start]).kind & STARTS_PHRASE:
+                node: u32 = PHRASES
+                end: size = start
+                while node and end < self.length:
+                    node = child(self.trie, node, points[end])
+                    end += 1
+                    if rank_of(self.trie, node):
+                        self.phrase_start, self.phrase_end = start, end
+                if self.phrase_start == start:
+                    return
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def piece_end(self) -> size:
+        """The first place after `PIECE` characters at which no word depends on the other side."""
+        points: Points = self.points()
+        end: size
+        for end in range(self.start + PIECE, self.phrase_start):
+            if not character_of(self.trie, points[end]).unit and (
+                character_of(self.trie, points[end - 1]).unit
+                or not (self.mode & FULL_MODE or points[end - 1] == 13)
+            ):
+                return end
+        return self.phrase_start
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def prepare_lattice(self) -> cython.bint:
+        length: size = self.end - self.start
+        lane: LaneRef = self.scratch.lanes + LATTICE
+        if length + MARGIN + 1 >= lane.capacity:
+            if length >= 0x7FFFFFFF or not reserve(address(self.scratch), LATTICE, length + 2 * MARGIN):
+                self.scratch.fault = NO_MEMORY
+                return False
+            lay_out(address(self.lattice), lane.data, lane.capacity - 1)
+        self.lattice.points, self.lattice.length = self.points() + self.start, length
+        return True
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def mark_cuts(self) -> cython.void:
+        """Accurate mode."""
+        lattice: LatticeRef = address(self.lattice)
+        choose_steps(self.trie, lattice)
+        count: size = follow_steps(self.lattice)
+        if self.mode & USE_HMM:
+            join_unknown(self.trie, lattice, count)
+        else:
+            join_pairs(lattice.cuts, lattice.alone, lattice.length, ALPHANUMERIC, ALPHANUMERIC)
+        join_pairs(lattice.cuts, lattice.kinds, lattice.length, RETURN, LINE_FEED)
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def list_cuts(self) -> cython.void:
+        bounds: Positions = self.bounds
+        cuts: Bytes = self.lattice.cuts - self.start
+        count: size = 0
+        position: size
+        for position in range(self.start, self.end + 1):
+            bounds[count] = position
+            count += cuts[position]
+        self.count = count - 1
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def next_piece(self) -> cython.bint:
+        """Cut the next piece. False at the end of the text, and after a fault."""
+        scratch: JobRef = address(self.scratch)
+        if self.end >= self.length or scratch.fault:
+            return False
+        if self.end == self.phrase_end:
+            self.find_phrase()
+        self.start = self.end
+        is_phrase: cython.bint = self.start == self.phrase_start
+        self.end = self.phrase_end if is_phrase else self.piece_end()
+        scratch.lanes[POINTS].used, scratch.lanes[SPANS].used = self.length, 0
+        self.bounds, self.stride = cast(Positions, reserve(scratch, BOUNDS, self.end - self.start + 2)), 1
+        if not self.bounds or not self.prepare_lattice():
+            return False
+        if is_phrase:
+            self.bounds[0], self.bounds[1], self.count = self.start, self.end, 1
+        else:
+            find_words(self.trie, address(self.lattice))
+            if self.mode & FULL_MODE:
+                add_all_words(self.trie, scratch, address(self.lattice), self.start)
+            else:
+                self.mark_cuts()
+                self.list_cuts()
+        if self.mode & SEARCH_MODE:
+            add_search_words(self.trie, scratch, self.bounds, self.count)
+        if scratch.lanes[SPANS].used:
+            self.bounds = cast(Positions, scratch.lanes[SPANS].data)
+            self.stride, self.count = 2, scratch.lanes[SPANS].used // 2
+        return not scratch.fault
+
+
+spare_cutter = declare(Cutter, None)
+
+
+@cfunc
+@inline
+def borrow_cutter() -> Cutter:
+    """A cutter that no other call uses, not even one that a finalizer makes in the middle of ours."""
+    global spare_cutter
+    cutter: Cutter = spare_cutter if spare_cutter is not None else Cutter.__new__(Cutter)
+    spare_cutter = None
+    return cutter
+
+
+@cfunc
+@inline
+def return_cutter(cutter: Cutter) -> cython.void:
+    """Raise if a cutter ran out of memory, or keep it for the next call unless it has grown large."""
+    global spare_cutter
+    if cutter.scratch.fault:
+        raise MemoryError("no memory to segment this text. Pass it in parts.")
+    lanes: LaneRef = cutter.scratch.lanes
+    if lanes[POINTS].capacity + lanes[SPANS].capacity < 1 << 17:
+        spare_cutter = cutter

@@ -1,0 +1,379 @@
+"""The owner of a trie's memory, and all that writes to it."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, pointer, sizeof
+from cython.cimports.libc.math import INFINITY, log
+from cython.cimports.libc.stdlib import calloc, free, malloc
+from cython.cimports.libc.string import memcpy
+
+if not cython.compiled:
+    from wordsaw.chinese.kernel.trie import (
+        ATTEMPT,
+        CHILD_MARKS,
+        DIGIT,
+        EDITED,
+        FIRST_HAN,
+        HAN,
+        IN_BLOCK,
+        LETTER,
+        LINE_FEED,
+        PASSED_MARKS,
+        PAST_HAN,
+        PHRASES,
+        RANK,
+        RETURN,
+        SPLITS,
+        STARTS_PHRASE,
+        SYMBOL,
+        UNIT,
+        WORDS,
+        Character,
+        Doubles,
+        Slots,
+        Trie,
+        TrieRef,
+        character_of,
+        child_by_unit,
+        descend,
+        home_of,
+        parent_of,
+        rank_of,
+        takes_two_units,
+    )
+    from wordsaw.columns.kernel.jobs import Text, text_of
+    from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
+    from wordsaw.columns.kernel.utf8 import read_points
+
+LONGEST_WORD = declare(cython.const[size], 1000)  # which bounds the work for each character of a text
+MOST_RANKS = declare(cython.const[size], 0x800000)
+
+
+@final
+@cclass
+class Word:
+    """The code points of a dictionary word."""
+
+    points: u32[1000]
+    length: size
+
+    def __init__(self, word: object) -> None:
+        if not isinstance(word, str):
+            raise TypeError(f"a word must be str, not {type(word).__name__}")
+        text: Text = text_of(word)
+        check_length(text.length)
+        self.length = read_points(address(text), self.points, text.length)
+
+
+@cfunc
+@inline
+def check_length(length: size) -> cython.void:
+    if length > LONGEST_WORD:
+        raise ValueError(f"a word may have at most {LONGEST_WORD} characters, not {length}")
+
+
+@cfunc
+def new_slots(count: size) -> Slots:
+    slots: Slots = cast(Slots, calloc(count, 8)) if count <= 0x80000000 else cython.NULL
+    if not slots:
+        raise MemoryError("no memory for a dictionary of this size")
+    root: u32
+    for root in range(SPLITS + 1):
+        slots[root] = 255 * ATTEMPT  # taken, at an attempt that no search gets to
+    return slots
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def place(slots: Slots, mask: u32, parent: u32, unit: u32) -> u32:
+    """Add a child that `parent` does not have yet. 0 if it finds no free slot."""
+    node: u32 = home_of(parent, unit, mask)
+    attempt: u32 = 1
+    while slots[node]:
+        slots[node] |= cast(u64, 1) << (PASSED_MARKS + (unit & 7))
+        if attempt == 254:
+            return 0
+        node = (node + attempt) & mask
+        attempt += 1
+    slots[node] = attempt * ATTEMPT | unit
+    slots[parent] |= cast(u64, 1) << (CHILD_MARKS + (unit & 7))
+    return node
+
+
+@cfunc
+@exceptval(check=False)
+def move_node(old: TrieRef, node: u32, slots: Slots, mask: u32, moved: Points) -> u32:
+    """Copy a node and its ancestors to another table. Return its number there, or 0 as `place` does."""
+    if node <= SPLITS:
+        return node
+    if not moved[node]:
+        slot: u64 = old.slots[node]
+        parent: u32 = move_node(old, parent_of(node, slot, old.mask), slots, mask, moved)
+        moved[node] = place(slots, mask, parent, slot & UNIT) if parent else 0
+        slots[moved[node]] |= slot & -EDITED
+    return moved[node]
+
+
+@cfunc
+@exceptval(check=False)
+def kind_of(point: u32) -> u8:
+    if point >= 0x80:
+        return HAN if FIRST_HAN <= point < PAST_HAN else 0
+    if ord("a") <= point | 0x20 <= ord("z"):
+        return LETTER
+    if ord("0") <= point <= ord("9"):
+        return DIGIT
+    if cast(cython.char, point) in b"+#&._%-":
+        return SYMBOL
+    return RETURN if point == 13 else LINE_FEED if point == 10 else 0
+
+
+@final
+@cclass
+class Dictionary:
+    """Words with their frequencies, and the HMM's tables.
+
+    Inside a `with` block threads may read it without the GIL, because edits then go to a copy.
+    """
+
+    trie: Trie
+    nodes: size
+    readers: size
+    total = declare(u64, visibility="readonly")
+    hmm: bytes
+    characters: bytearray
+    logs: bytearray
+    frequencies: list  # type: ignore[type-arg]
+    ranks: dict  # type: ignore[type-arg]
+
+    def __init__(self, hmm: bytes) -> None:
+        """An empty dictionary."""
+        if len(hmm) != 8 * (16 + 4 * (PAST_HAN - FIRST_HAN)):
+            raise ValueError("the HMM's tables are damaged. Install wordsaw again.")
+        self.hmm, self.frequencies, self.ranks = hmm, [0], {0: 0}
+        self.characters, self.logs = bytearray(sizeof(Character) * (PAST_HAN + 1)), bytearray(8)
+        self.trie.slots, self.trie.mask = new_slots(1024), 1023
+        self.point_to_buffers()
+        self.trie.logs[0] = -INFINITY
+        point: u32
+        for point in range(PAST_HAN + 1):
+            character: pointer[Character] = self.trie.characters + point
+            character.kind = kind_of(point)
+            character.log, character.unit = INFINITY, 0
+            if character.kind & IN_BLOCK:
+                character.log, character.unit = 0, point
+
+    def __dealloc__(self) -> None:
+        free(self.trie.slots)
+
+    def __enter__(self) -> Any:
+        self.readers += 1
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.readers -= 1
+
+    @cfunc
+    def point_to_buffers(self) -> cython.void:
+        self.trie.characters = cast(pointer[Character], cast(cython.p_char, self.characters))
+        self.trie.logs = cast(Doubles, cast(cython.p_char, self.logs))
+        self.trie.hmm = cast(Doubles, cast(cython.p_char, self.hmm))
+
+    @cython.ccall
+    def copy(self) -> Any:
+        twin: Dictionary = Dictionary.__new__(Dictionary)
+        twin.frequencies, twin.ranks = self.frequencies.copy(), self.ranks.copy()
+        twin.characters, twin.logs = self.characters.copy(), self.logs.copy()
+        twin.trie, twin.nodes, twin.total, twin.hmm = self.trie, self.nodes, self.total, self.hmm
+        twin.trie.slots = cast(Slots, malloc(8 * self.capacity()))
+        if not twin.trie.slots:
+            raise MemoryError("no memory for a copy of the dictionary")
+        memcpy(twin.trie.slots, self.trie.slots, 8 * self.capacity())
+        twin.point_to_buffers()
+        return twin
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def capacity(self) -> size:
+        return cast(size, self.trie.mask) + 1
+
+    @cfunc
+    @inline
+    def make_room(self, nodes: size) -> cython.void:
+        """Make sure that `nodes` more will fit. This may renumber all nodes."""
+        capacity: size = self.capacity()
+        while 8 * (self.nodes + nodes) > 7 * capacity:
+            capacity *= 2
+        if capacity > self.capacity():
+            self.rehash(capacity)
+
+    @cfunc
+    def rehash(self, capacity: size) -> cython.void:
+        numbers: bytearray = bytearray(4 * self.capacity())
+        moved: Points = cast(Points, cast(cython.p_char, numbers))
+        slots: Slots = new_slots(capacity)
+        slots[WORDS] |= self.trie.slots[WORDS] & -EDITED
+        node: size
+        for node in range(SPLITS + 1, self.capacity()):
+            if self.trie.slots[node] and not move_node(address(self.trie), node, slots, capacity - 1, moved):
+                free(slots)
+                raise MemoryError("the dictionary's hash table is full")
+        free(self.trie.slots)
+        self.trie.slots, self.trie.mask = slots, capacity - 1
+        for node in range(PAST_HAN):
+            self.trie.characters[node].node = moved[self.trie.characters[node].node]
+
+    @cfunc
+    @inline
+    @exceptval(0)
+    def add_child(self, parent: u32, unit: u32) -> u32:
+        node: u32 = place(self.trie.slots, self.trie.mask, parent, unit)
+        if not node:
+            raise MemoryError("the dictionary's hash table is full")
+        self.nodes += 1
+        return node
+
+    @cfunc
+    @inline
+    @exceptval(0)
+    def make_child(self, parent: u32, unit: u32) -> u32:
+        return child_by_unit(address(self.trie), parent, unit) or self.add_child(parent, unit)
+
+    @cfunc
+    def rank_for(self, frequency: u64) -> u32:
+        key: object = frequency
+        known: object = self.ranks.get(key)
+        if known is not None:
+            return known
+        rank: size = len(self.frequencies)
+        if rank == MOST_RANKS:
+            raise ValueError(f"a dictionary can have at most {MOST_RANKS:,} different frequencies")
+        if 8 * rank == len(self.logs):
+            self.logs.extend(bytes(len(self.logs)))
+            self.point_to_buffers()
+        self.trie.logs[rank] = log(cast(cython.double, frequency))
+        self.frequencies.append(key)
+        self.ranks[key] = rank
+        return rank
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def set_total(self, total: u64) -> cython.void:
+        self.total, self.trie.log_total = total, log(cast(cython.double, total))
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def index_character(self, point: u32) -> cython.void:
+        character: pointer[Character] = character_of(address(self.trie), point)
+        if character.unit:
+            character.node = child_by_unit(address(self.trie), WORDS, point)
+            rank: u32 = rank_of(address(self.trie), character.node)
+            character.log = self.trie.logs[rank] if rank else 0
+
+    @cfunc
+    def store(self, root: u32, points: Points, length: size, frequency: u64) -> cython.void:
+        """Set the frequency of a word in one of the tries, and leave the total alone."""
+        rank: u64 = self.rank_for(frequency)
+        self.make_room(2 * length)
+        node: u32 = root
+        index: size
+        for index in range(length):
+            if takes_two_units(points[index]):
+                node = self.make_child(node, 0xD800 + (points[index] >> 16))
+            node = self.make_child(node, points[index] & 0xFFFF)
+        self.trie.slots[node] = self.trie.slots[node] & (EDITED - 1) | EDITED | rank << RANK
+        if root == SPLITS:
+            self.trie.has_splits = True
+        elif length and root == PHRASES:
+            self.trie.has_phrases = True
+            character_of(address(self.trie), points[0]).kind |= STARTS_PHRASE
+        elif length and (length == 1 or not character_of(address(self.trie), points[0]).node):
+            self.index_character(points[0])
+
+    def load_nodes(self, total: u64, frequencies: Any, table: bytes) -> None:
+        """Fill an empty dictionary from three columns of 16-bit numbers with a row for each node.
+
+        The rows go level by level from the root; the columns are the node's unit, the position of its
+        frequency in `frequencies`, and the number of its children.
+        """
+        count: size = len(table) // 6
+        units: pointer[u16] = cast(pointer[u16], cast(cython.p_char, table))
+        ranks: pointer[u16] = units + count
+        children: pointer[u16] = ranks + count
+        for frequency in frequencies:
+            self.rank_for(frequency)
+        self.make_room(count)
+        numbers: bytearray = bytearray(4 * count + 4)
+        nodes: Points = cast(Points, cast(cython.p_char, numbers))
+        nodes[0] = WORDS
+        row: size = 1
+        parent: size
+        for parent in range(count):
+            for _ in range(children[parent]):
+                if not parent < row < count or ranks[row] >= len(self.frequencies):
+                    raise ValueError("the shipped dictionary is damaged. Install wordsaw again.")
+                nodes[row] = self.add_child(nodes[parent], units[row])
+                self.trie.slots[nodes[row]] |= cast(u64, ranks[row]) << RANK
+                row += 1
+        for row in range(1, 1 + children[0] if count else 0):
+            self.index_character(units[row])
+        self.set_total(total)
+
+    @cfunc
+    def spell(self, node: u32) -> Any:
+        """The root above a node, and the text that leads from it to the node. None in mid-character."""
+        units = []
+        while node > SPLITS:
+            units.append(self.trie.slots[node] & UNIT)
+            node = parent_of(node, self.trie.slots[node], self.trie.mask)
+        characters = []
+        while units:
+            point: u32 = units.pop()
+            if takes_two_units(point):
+                if not units:
+                    return None
+                point = (point - 0xD800) << 16 | units.pop()
+            characters.append(chr(point))
+        return node, "".join(characters)
+
+    def entries(self, edited: cython.bint) -> list[tuple[int, str, int]]:
+        """The root, text and frequency of each node, or of each edited one, in no particular order."""
+        found = []
+        node: size
+        with self:
+            for node in range(WORDS, self.capacity()):
+                slot: u64 = self.trie.slots[node]
+                if slot & EDITED or (slot and node > SPLITS and not edited):
+                    spelling = self.spell(node)
+                    if spelling is not None:
+                        found.append((*spelling, self.frequencies[slot >> RANK]))
+        return found
+
+    def restore(self, entries: Any, total: u64) -> None:
+        """Repeat the edits that `entries` listed, on a dictionary that nothing else uses yet."""
+        root: u32
+        for root, word, frequency in entries:
+            if not WORDS <= root <= SPLITS:
+                raise ValueError("the saved segmenter is damaged")
+            spelling: Word = Word(word)
+            self.store(root, spelling.points, spelling.length, frequency)
+        self.set_total(total)
+
+    def frequency(self, word: str) -> int | None:
+        """0 for a deleted word or the start of a word, and None if it is neither that nor a word."""
+        if len(word) > LONGEST_WORD:
+            return None
+        spelling: Word = Word(word)
+        return self.frequency_at(descend(address(self.trie), WORDS, spelling.points, spelling.length))
+
+    @cfunc
+    @inline
+    def frequency_at(self, node: u32) -> Any:
+        if node > WORDS or self.trie.slots[node] & EDITED:
+            return self.frequencies[rank_of(address(self.trie), node)]
+        return None

@@ -1,0 +1,87 @@
+"""Adding words to a dictionary, with jieba's arithmetic."""
+
+import cython
+from cython import address, cast, cfunc, declare, exceptval, inline
+
+if not cython.compiled:
+    from wordsaw.chinese.kernel.cutter import IGNORE_PHRASES, Cutter, borrow_cutter, return_cutter
+    from wordsaw.chinese.kernel.dictionary import Dictionary, Word
+    from wordsaw.chinese.kernel.overlaps import Positions
+    from wordsaw.chinese.kernel.trie import PHRASES, SPLITS, WORDS, TrieRef, character_of, descend
+    from wordsaw.chinese.kernel.word_lists import as_text
+    from wordsaw.columns.kernel.jobs import UCS4, Text, text_of
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u64
+
+LARGEST_TOTAL = declare(cython.const[u64], 0x4000000000000000)
+NO_FREQUENCY = declare(cython.const[u64], 0x7FFFFFFFFFFFFFFF)
+
+
+@cfunc
+@inline
+def frequency_or_one(dictionary: Dictionary, points: Points, length: size) -> u64:
+    frequency: object = dictionary.frequency_at(descend(address(dictionary.trie), WORDS, points, length))
+    return 1 if frequency is None else frequency
+
+
+@cfunc
+def suggest(dictionary: Dictionary, text: Text) -> u64:
+    """The frequency at which `text` becomes more probable than the words that it is cut into."""
+    cutter: Cutter = borrow_cutter()
+    cutter.begin(address(dictionary.trie), IGNORE_PHRASES, text)
+    total: cython.double = dictionary.total
+    probability: cython.double = 1
+    index: size
+    while cutter.next_piece():
+        for index in range(cutter.count):
+            span: Positions = cutter.bounds + index
+            probability *= frequency_or_one(dictionary, cutter.points() + span[0], span[1] - span[0]) / total
+    own: u64 = frequency_or_one(dictionary, cutter.points(), cutter.length)
+    return_cutter(cutter)
+    return max(cast(u64, probability * total) + 1, own)
+
+
+@cfunc
+@inline
+def store_word(dictionary: Dictionary, points: Points, length: size, frequency: u64) -> cython.void:
+    """Like jieba, add to the total without taking off the word's earlier frequency."""
+    if frequency > LARGEST_TOTAL - dictionary.total:
+        raise ValueError("the frequencies add up to more than 2**62. Scale them down.")
+    dictionary.store(WORDS, points, length, frequency)
+    dictionary.set_total(dictionary.total + frequency)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def is_phrase(trie: TrieRef, points: Points, length: size) -> cython.bint:
+    outside: cython.bint = False
+    index: size
+    for index in range(length):
+        outside |= character_of(trie, points[index]).unit == 0
+    return outside
+
+
+@cfunc
+def add_user_word(dictionary: Dictionary, points: Points, length: size, frequency: u64) -> cython.void:
+    if frequency == NO_FREQUENCY:
+        frequency = suggest(dictionary, Text(cast(Bytes, points), length, UCS4))
+    store_word(dictionary, points, length, frequency)
+    if is_phrase(address(dictionary.trie), points, length):
+        dictionary.store(PHRASES, points, length, frequency != 0)
+    elif length > 1 and not frequency:
+        dictionary.store(SPLITS, points, length, 1)
+
+
+def joining_frequency(dictionary: Dictionary, word: object) -> int:
+    word = as_text(word)
+    return suggest(dictionary, text_of(word))
+
+
+def with_word(dictionary: Dictionary, word: object, frequency: object) -> Dictionary:
+    """`dictionary` with a word added, or a copy if it has readers. A frequency of None is worked out."""
+    spelling: Word = Word(word)
+    number: u64 = NO_FREQUENCY if frequency is None else min(frequency, LARGEST_TOTAL + 1)
+    if dictionary.readers:
+        dictionary = dictionary.copy()
+    add_user_word(dictionary, spelling.points, spelling.length, number)
+    return dictionary

@@ -1,0 +1,170 @@
+"""The lines of a dictionary file: a word, and perhaps its frequency and its tag."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline
+from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
+
+if not cython.compiled:
+    from wordsaw.chinese.kernel.dictionary import Dictionary, check_length
+    from wordsaw.chinese.kernel.edits import LARGEST_TOTAL, NO_FREQUENCY, add_user_word, is_phrase, store_word
+    from wordsaw.chinese.kernel.overlaps import is_space
+    from wordsaw.columns.kernel.jobs import Text, text_of
+    from wordsaw.columns.kernel.native import Points, size, u32, u64
+    from wordsaw.columns.kernel.utf8 import read_points
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def all_between(points: Points, start: size, end: size, lowest: u32, highest: u32) -> cython.bint:
+    while start < end and lowest <= points[start] <= highest:
+        start += 1
+    return start == end
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def number_at(points: Points, start: size, end: size) -> u64:
+    """The value of digits, or just over the largest total if it is too large."""
+    number: u64 = 0
+    index: size
+    for index in range(start, end):
+        if number > LARGEST_TOTAL // 10:
+            return LARGEST_TOTAL + 1
+        number = number * 10 + points[index] - ord("0")
+    return number
+
+
+@final
+@cclass
+class Entries:
+    """A cursor over the text of a file. After an error, `line` is the number of the line at fault."""
+
+    line = declare(size, visibility="readonly")
+    buffer: bytearray
+    points: Points
+    length: size
+    position: size  # of the next line
+    start: size
+    end: size  # of what is left of the line, which at last is the word
+    frequency: u64
+    tag_start: size
+    tag_end: size
+    known_tags: object
+    check_phrase: object
+
+    def __init__(self, content: str, known_tags: Any, check_phrase: Any) -> None:
+        """`check_phrase(word, has_frequency)` raises if a word that is not a block looks like a mistake."""
+        text: Text = text_of(content)
+        self.buffer = bytearray(4 * text.length + 4)
+        self.points = cast(Points, cast(cython.p_char, self.buffer))
+        self.length = read_points(address(text), self.points, text.length)
+        self.known_tags, self.check_phrase = known_tags, check_phrase
+
+    @cfunc
+    def text(self, start: size, end: size) -> object:
+        return PyUnicode_FromKindAndData(4, self.points + start, end - start)
+
+    @cfunc
+    @exceptval(check=False)
+    def next_line(self) -> cython.bint:
+        """Go to the next line that is not blank, and trim it."""
+        points: Points = self.points
+        while self.position < self.length:
+            start: size = self.position
+            end: size = start
+            while end < self.length and points[end] not in (10, 13):
+                end += 1
+            self.position = end + 1 + (points[end] == 13 and points[end + 1] == 10)
+            self.line += 1
+            while start < end and (is_space(points[start]) or points[start] == 0xFEFF):
+                start += 1
+            self.start = start
+            self.shorten(end)
+            if self.start < self.end:
+                return True
+        return False
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def shorten(self, end: size) -> cython.void:
+        while end > self.start and is_space(self.points[end - 1]):
+            end -= 1
+        self.end = end
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def last_field(self, lowest: u32, highest: u32) -> size:
+        """Where the last field starts, if it is not the only one and has only these characters; or 0."""
+        start: size = self.end
+        while start > self.start and lowest <= self.points[start - 1] <= highest:
+            start -= 1
+        return start if start > self.start and is_space(self.points[start - 1]) else 0
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def take_tag(self, start: size) -> cython.void:
+        self.tag_start, self.tag_end = start, self.end
+        self.shorten(start)
+
+    @cfunc
+    def next_user_entry(self) -> cython.bint:
+        """Take the fields off the next line from the right, since the word may have spaces."""
+        if not self.next_line():
+            return False
+        self.frequency, self.tag_start = NO_FREQUENCY, 0
+        field: size = self.last_field(ord("a"), ord("z"))
+        if field:
+            self.take_tag(field)
+        field = self.last_field(ord("0"), ord("9"))
+        if field:
+            self.frequency = number_at(self.points, field, self.end)
+            self.shorten(field)
+            field = 0 if self.tag_start else self.last_field(ord("a"), ord("z"))
+            # Before a frequency only a known tag is one: "new york 5" has none.
+            if field and self.text(field, self.end) in self.known_tags:
+                self.take_tag(field)
+        check_length(self.end - self.start)
+        return True
+
+    def add_user_words(self, dictionary: Dictionary) -> None:
+        """Add the entries to a dictionary that nothing else uses yet."""
+        while self.next_user_entry():
+            word: Points = self.points + self.start
+            if is_phrase(address(dictionary.trie), word, self.end - self.start):
+                self.check_phrase(self.text(self.start, self.end), self.frequency != NO_FREQUENCY)
+            add_user_word(dictionary, word, self.end - self.start, self.frequency)
+
+    def tags(self) -> dict[str, str]:
+        """The tags of the user's entries that have one."""
+        found = {}
+        while self.next_user_entry():
+            if self.tag_start:
+                found[self.text(self.start, self.end)] = self.text(self.tag_start, self.tag_end)
+        return found
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def skip(self, position: size, spaces: cython.bint) -> size:
+        while position < self.end and is_space(self.points[position]) == spaces:
+            position += 1
+        return position
+
+    def add_main_words(self, dictionary: Dictionary) -> None:
+        """The same for a main dictionary, in which a word has no spaces and must have a frequency."""
+        while self.next_line():
+            word_end: size = self.skip(self.start, False)
+            start: size = self.skip(word_end, True)
+            end: size = self.skip(start, False)
+            if start == end or not all_between(self.points, start, end, ord("0"), ord("9")):
+                raise ValueError("expected a word, white space, and its frequency as a whole number")
+            check_length(word_end - self.start)
+            frequency: u64 = number_at(self.points, start, end)
+            store_word(dictionary, self.points + self.start, word_end - self.start, frequency)

@@ -1,0 +1,268 @@
+"""The words that a piece of text could be cut into, and the most probable route through them.
+
+Each step is a loop over the whole piece that seldom branches on the text, so that loads overlap.
+"""
+
+from typing import Any
+
+import cython
+from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memset
+from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
+
+if not cython.compiled:
+    from wordsaw.chinese.kernel.trie import (
+        ATTEMPT,
+        CHILD_MARKS,
+        IDENTITY,
+        IN_BLOCK,
+        PASSED_MARKS,
+        RANK,
+        Character,
+        Doubles,
+        Slots,
+        Trie,
+        TrieRef,
+        character_of,
+        child_by_unit,
+        has_mark,
+        home_of,
+        rank_of,
+        search_from,
+    )
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u16, u32, u64
+
+Probe: Any = cython.struct(position=u32, node=u32)
+Probes: Any = cython.typedef(pointer[Probe])
+Units: Any = cython.typedef(pointer[u16])
+# Arrays with an item for each character, and a margin at both ends.
+Lattice: Any = cython.struct(
+    points=Points,
+    length=size,
+    singles=Doubles,  # the weight of the character as a word; later the score of the best route from here
+    pairs=Doubles,  # the weight of the word of two characters, or minus infinity
+    triples=Points,  # the node of three characters, or 0
+    probes=Probes,
+    units=Units,  # 0 outside blocks
+    steps=Units,  # the length of the best route's first word
+    kinds=Bytes,
+    alone=Bytes,  # the kind of a block's character that the route takes as a word by itself, or 0
+    cuts=Bytes,  # 1 where a word starts
+)
+LatticeRef: Any = cython.typedef(pointer[Lattice])
+MARGIN = declare(cython.const[size], 32)
+BYTES_PER_CHARACTER = declare(cython.const[size], 35)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def lay_out(lattice: LatticeRef, memory: Bytes, room: size) -> cython.void:
+    """Share out `BYTES_PER_CHARACTER * (room + 1)` bytes. `room` includes a margin."""
+    lattice.singles = cast(Doubles, memory)
+    lattice.pairs = lattice.singles + room
+    lattice.probes = cast(Probes, lattice.pairs + room)
+    lattice.triples = cast(Points, lattice.probes + room)
+    lattice.units = cast(Units, lattice.triples + room)
+    lattice.steps = lattice.units + room
+    lattice.kinds = cast(Bytes, lattice.steps + room) + 1
+    lattice.alone = lattice.kinds + room
+    lattice.cuts = lattice.alone + room
+    (lattice.kinds - 1)[0] = (lattice.alone - 1)[0] = 0
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def read_characters(trie: Trie, lattice: Lattice) -> size:
+    """Weigh each character, and list the homes of the pairs to look for. Return their number."""
+    count: size = 0
+    previous: u32 = 0
+    position: size
+    for position in range(lattice.length):
+        character: Character = character_of(cython.address(trie), lattice.points[position])[0]
+        lattice.singles[position] = character.log - trie.log_total
+        lattice.pairs[position] = -INFINITY
+        lattice.units[position], lattice.kinds[position] = character.unit, character.kind
+        home: u32 = home_of(previous, character.unit, trie.mask)
+        prefetch(trie.slots + home)
+        lattice.probes[count].position, lattice.probes[count].node = position - 1, home
+        count += (previous != 0) & (character.unit != 0)
+        previous = character.node
+    lattice.units[lattice.length] = lattice.kinds[lattice.length] = 0
+    return count
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def keep_found(trie: TrieRef, probes: Probes, count: size, units: Units) -> size:
+    """Turn the homes in `probes` into nodes, and drop those that do not exist. Return how many are left."""
+    slots: Slots = trie.slots
+    found: size = 0
+    index: size
+    for index in range(count):
+        probe: Probe = probes[index]
+        unit: u32 = units[probe.position]
+        slot: u64 = slots[probe.node]
+        hit: u32 = slot & IDENTITY == ATTEMPT | unit
+        if unlikely(has_mark(slot, PASSED_MARKS, unit) > hit):
+            probe.node = search_from(trie, probe.node, unit)
+            hit = probe.node != 0
+        probes[found] = probe
+        found += hit
+    return found
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def drop_unknown_single(trie: TrieRef, lattice: LatticeRef, position: size) -> cython.void:
+    """A character that is no word may stand alone only if no word starts with it, and one does."""
+    if not rank_of(trie, trie.characters[lattice.units[position]].node):
+        lattice.singles[position] = -INFINITY
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def weigh_pairs(trie: TrieRef, lattice: LatticeRef, count: size) -> size:
+    """Weigh the pairs that were found, and list the homes of the triples to look for."""
+    slots: Slots = trie.slots
+    logs: Doubles = trie.logs
+    log_total: cython.double = trie.log_total
+    mask: u32 = trie.mask
+    probes: Probes = lattice.probes
+    longer: size = 0
+    index: size
+    for index in range(count):
+        probe: Probe = probes[index]
+        slot: u64 = slots[probe.node]
+        lattice.pairs[probe.position] = logs[slot >> RANK] - log_total
+        if unlikely(lattice.singles[probe.position] <= -log_total) and slot >> RANK:
+            drop_unknown_single(trie, lattice, probe.position)
+        unit: u32 = lattice.units[probe.position + 2]
+        wanted: u32 = has_mark(slot, CHILD_MARKS, unit) & (unit != 0)
+        probe.node = home_of(probe.node, unit, mask & -wanted)
+        prefetch(slots + probe.node)
+        probes[longer] = probe
+        longer += wanted
+    return longer
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def find_words(trie: TrieRef, lattice: LatticeRef) -> cython.void:
+    """Fill `singles`, `pairs` and `triples`. Longer words are rare, and are found from the triples."""
+    count: size = read_characters(trie[0], lattice[0])
+    memset(lattice.triples, 0, 4 * lattice.length)
+    count = weigh_pairs(trie, lattice, keep_found(trie, lattice.probes, count, lattice.units + 1))
+    index: size
+    for index in range(keep_found(trie, lattice.probes, count, lattice.units + 2)):
+        probe: Probe = lattice.probes[index]
+        lattice.triples[probe.position] = probe.node
+        prefetch(trie.slots + home_of(probe.node, lattice.units[probe.position + 3], trie.mask))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def extend(trie: TrieRef, node: u32, unit: u32) -> u32:
+    """The child of `node` within a block, or 0."""
+    return child_by_unit(trie, node, unit) if unit else 0
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def weigh_long_words(
+    trie: TrieRef, lattice: LatticeRef, position: size, pair: cython.double
+) -> cython.double:
+    """Choose among all words at a position with a triple. `pair` is the score of a step of two."""
+    best: cython.double = pair
+    step: size = 2
+    node: u32 = lattice.triples[position]
+    length: size = 3
+    while node:
+        score: cython.double = trie.logs[rank_of(trie, node)] - trie.log_total
+        score += lattice.singles[position + length]
+        step = length if score >= best else step
+        best = max(best, score)
+        node = extend(trie, node, lattice.units[position + length])
+        length += 1
+    if unlikely(lattice.singles[position] <= -trie.log_total) and best > -INFINITY:
+        drop_unknown_single(trie, lattice, position)
+    score = lattice.singles[position] + lattice.singles[position + 1]
+    lattice.steps[position] = step if best >= score else 1
+    return max(best, score)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def choose_steps(trie: TrieRef, lattice: LatticeRef) -> cython.void:
+    """Score the routes from right to left. The sums have jieba's order, and a tie goes to the longer word."""
+    singles: Doubles = lattice.singles
+    pairs: Doubles = lattice.pairs
+    triples: Points = lattice.triples
+    steps: Units = lattice.steps
+    zero: cython.double = trie.characters[0].unit  # not a constant, or the compiler would branch on it
+    after_one: cython.double = 0
+    after_two: cython.double = 0
+    singles[lattice.length] = 0
+    position: size
+    for position in range(lattice.length - 1, -1, -1):
+        pair: cython.double = pairs[position] + after_two
+        after_two = after_one
+        if unlikely(triples[position] != 0):
+            after_one = weigh_long_words(trie, lattice, position, pair)
+        else:
+            # Scores are never positive, so the infinite weight outside blocks resets them.
+            single: cython.double = min(singles[position] + after_one, zero)
+            steps[position] = 1 + (pair >= single)
+            after_one = max(pair, single)
+        singles[position] = after_one
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def follow_steps(lattice: Lattice) -> size:
+    """Fill `cuts` and `alone` along the best route. List and count the lone characters in `probes`."""
+    lone: Points = cast(Points, lattice.probes)
+    count: size = 0
+    left: u32 = 1  # characters of the current word, with this one
+    position: size
+    for position in range(lattice.length):
+        step: u32 = lattice.steps[position]
+        left -= 1
+        lattice.cuts[position] = left == 0
+        left = left if left else step
+    lattice.cuts[lattice.length] = 1
+    for position in range(lattice.length):
+        lattice.alone[position] = (
+            lattice.kinds[position] & IN_BLOCK & -(lattice.cuts[position] & lattice.cuts[position + 1])
+        )
+    lattice.alone[lattice.length] = lattice.alone[lattice.length + 1] = 0
+    for position in range(lattice.length):
+        lone[count] = position
+        count += lattice.alone[position] != 0
+    return count
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def join_pairs(cuts: Bytes, kinds: Bytes, length: size, left: u8, right: u8) -> cython.void:
+    """Remove the cuts between a character of a kind in `left` and one of a kind in `right`."""
+    position: size
+    for position in range(length):
+        cuts[position] &= (kinds[position - 1] & left == 0) | (kinds[position] & right == 0)

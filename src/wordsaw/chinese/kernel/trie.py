@@ -1,0 +1,172 @@
+"""The dictionary as kernels read it: a trie in a hash table, with one 8-byte slot for each node.
+
+A node's number is its slot's. The slot follows from the parent and the node's last code unit by a hash that
+can be inverted, so it need not hold the parent: the unit and the attempt at which it was placed identify it.
+"""
+
+from typing import Any
+
+import cython
+from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
+
+# The fields of a slot. A mark is one bit in eight, chosen by a unit, so that most searches need not start.
+UNIT = declare(cython.const[u64], 0xFFFF)
+ATTEMPT = declare(cython.const[u64], 0x10000)  # times 1 to 254; an empty slot has 0
+IDENTITY = declare(cython.const[u64], 0xFFFFFF)
+PASSED_MARKS = declare(cython.const[u32], 24)  # shift: the units that found this slot taken and went on
+CHILD_MARKS = declare(cython.const[u32], 32)  # shift: the units of the node's children
+EDITED = declare(cython.const[u64], 0x10000000000)  # not as in the shipped dictionary
+RANK = declare(cython.const[u32], 41)  # shift: where the node's frequency is listed; 0 if it is no word
+
+# Node 0 stands for "none". Three tries share the table.
+WORDS = declare(cython.const[u32], 1)
+PHRASES = declare(cython.const[u32], 2)  # the user's words that have characters outside blocks
+SPLITS = declare(cython.const[u32], 3)  # deleted words, which the HMM may not put together again
+
+# The kinds of character. The first four make up blocks, the only text in which jieba looks for words.
+HAN = declare(cython.const[u8], 1)
+LETTER = declare(cython.const[u8], 2)
+DIGIT = declare(cython.const[u8], 4)
+SYMBOL = declare(cython.const[u8], 8)
+RETURN = declare(cython.const[u8], 16)
+LINE_FEED = declare(cython.const[u8], 32)
+STARTS_PHRASE = declare(cython.const[u8], 64)
+ALPHANUMERIC = declare(cython.const[u8], 6)
+IN_BLOCK = declare(cython.const[u8], 15)
+FIRST_HAN = declare(cython.const[u32], 0x4E00)
+PAST_HAN = declare(cython.const[u32], 0x9FD6)  # its entry serves all higher characters too
+
+# Outside blocks, `log` is infinite and `node` and `unit` are 0. Inside, `log` is 0 unless it is a word.
+Character: Any = cython.struct(log=cython.double, node=u32, unit=u16, kind=u8)
+Doubles: Any = cython.typedef(pointer[cython.double])
+Slots: Any = cython.typedef(pointer[u64])
+Trie: Any = cython.struct(
+    slots=Slots,
+    mask=u32,
+    characters=pointer[Character],
+    logs=Doubles,  # by rank: the logarithm of the frequency
+    log_total=cython.double,
+    hmm=Doubles,
+    has_phrases=cython.bint,
+    has_splits=cython.bint,
+)
+TrieRef: Any = cython.typedef(pointer[Trie])
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def character_of(trie: TrieRef, point: u32) -> pointer[Character]:
+    return trie.characters + min(point, PAST_HAN)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def scatter(unit: u32) -> u32:
+    return cast(u32, unit * cast(u64, 0x9E3779B97F4A7C15) >> 32)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def home_of(parent: u32, unit: u32, mask: u32) -> u32:
+    """The first slot to try. Attempt `n` is followed by a step of `n` slots."""
+    return (parent * cast(u32, 0x2C1B3C6D) + scatter(unit)) & mask
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def parent_of(node: u32, slot: u64, mask: u32) -> u32:
+    attempt: u32 = cast(u8, slot >> 16)
+    home: u32 = node - attempt * (attempt - 1) // 2
+    return (home - scatter(slot & UNIT)) * cast(u32, 0x64EA2D65) & mask  # the inverse of home_of's factor
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def has_mark(slot: u64, marks: u32, unit: u32) -> u32:
+    return slot >> (marks + (unit & 7)) & 1
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def search_from(trie: TrieRef, node: u32, unit: u32) -> u32:
+    """The node with `unit` whose home is `node`, or 0."""
+    attempt: u32 = 1
+    while trie.slots[node] & IDENTITY != attempt * ATTEMPT | unit:
+        if not has_mark(trie.slots[node], PASSED_MARKS, unit) or attempt == 254:
+            return 0
+        node = (node + attempt) & trie.mask
+        attempt += 1
+    return node
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def child_by_unit(trie: TrieRef, parent: u32, unit: u32) -> u32:
+    if not has_mark(trie.slots[parent], CHILD_MARKS, unit):
+        return 0
+    return search_from(trie, home_of(parent, unit, trie.mask), unit)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def takes_two_units(point: u32) -> cython.bint:
+    """Such a character is spelled as 0xD800 plus its plane, then its low 16 bits."""
+    return point > 0xFFFF or point >> 11 == 0x1B
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def child(trie: TrieRef, parent: u32, point: u32) -> u32:
+    if takes_two_units(point):
+        parent = child_by_unit(trie, parent, 0xD800 + (point >> 16))
+    return child_by_unit(trie, parent, point & 0xFFFF)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def descend(trie: TrieRef, node: u32, points: Points, length: size) -> u32:
+    """The node that `points` lead to from `node`, or 0."""
+    index: size
+    for index in range(length):
+        node = child(trie, node, points[index])
+        if not node:
+            break
+    return node
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def rank_of(trie: TrieRef, node: u32) -> u32:
+    return trie.slots[node] >> RANK
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def holds(trie: TrieRef, root: u32, points: Points, length: size) -> cython.bint:
+    return rank_of(trie, descend(trie, root, points, length)) != 0

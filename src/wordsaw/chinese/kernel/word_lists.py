@@ -1,0 +1,105 @@
+"""The words of one text as Python objects. Short words repeat, so recent ones are shared, not made again."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cfunc, declare, exceptval, inline, pointer
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.cpython.list import PyList_New
+from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF, PyObject
+from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
+from cython.cimports.wordsaw.columns.cpu import likely, prefetch
+
+if not cython.compiled:
+    from wordsaw.chinese.kernel.cutter import WITH_POSITIONS, Cutter, borrow_cutter, return_cutter
+    from wordsaw.chinese.kernel.dictionary import Dictionary
+    from wordsaw.chinese.kernel.overlaps import Positions
+    from wordsaw.columns.kernel.integers import integer, put_item
+    from wordsaw.columns.kernel.jobs import text_of
+    from wordsaw.columns.kernel.native import Points, size, u32, u64
+
+Recent: Any = cython.struct(key=u64, word=pointer[PyObject])
+recent_words = declare(Recent[65536])  # with their strings, at most 6 MB
+KEY_MASKS = declare(u64[5], [0, 0x1FFFFF, 0x3FFFFFFFFFF, 0x7FFFFFFFFFFFFFFF, 0])
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def key_of(points: Points, length: size) -> u64:
+    """One to three characters in 21 bits each, or 0 for other lengths. Reads into the margin."""
+    packed: u64 = points[0] + (cast(u64, points[1]) << 21) + (cast(u64, points[2]) << 42)
+    return (packed + cast(u64, 0x40000200001)) & KEY_MASKS[min(length, 4)]
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def recent_for(key: u64) -> pointer[Recent]:
+    return recent_words + (key * cast(u64, 0x9E3779B97F4A7C15) >> 48)
+
+
+@cfunc
+def new_word(points: Points, length: size, key: u64) -> object:
+    word: object = PyUnicode_FromKindAndData(4, points, length)
+    if key:
+        recent: pointer[Recent] = recent_for(key)
+        Py_XDECREF(recent.word)
+        Py_INCREF(word)
+        recent.key, recent.word = key, cast(pointer[PyObject], word)
+    return word
+
+
+@cfunc
+@inline
+def word_at(points: Points, length: size) -> object:
+    key: u64 = key_of(points, length)
+    recent: pointer[Recent] = recent_for(key)
+    if likely((recent.key == key) & (key != 0)):
+        return cast(object, recent.word)
+    return new_word(points, length, key)
+
+
+@cfunc
+def list_words(cutter: Cutter) -> object:
+    """The words of the piece that was cut last."""
+    points: Points = cutter.points()
+    bounds: Positions = cutter.bounds
+    stride: size = cutter.stride
+    span: Positions
+    index: size
+    for index in range(cutter.count):
+        span = bounds + index * stride
+        prefetch(recent_for(key_of(points + span[0], span[1] - span[0])))
+    words: object = PyList_New(cutter.count)
+    for index in range(cutter.count):
+        span = bounds + index * stride
+        word: object = word_at(points + span[0], span[1] - span[0])
+        put_item(
+            words, index, (word, integer(span[0]), integer(span[1])) if cutter.mode & WITH_POSITIONS else word
+        )
+    return words
+
+
+def cut_text(dictionary: Dictionary, text: object, mode: u32) -> list[Any]:
+    """The words of `text`, which may be UTF-8 bytes as in jieba."""
+    if not isinstance(text, str):
+        text = as_text(text)
+    cutter: Cutter = borrow_cutter()
+    cutter.begin(address(dictionary.trie), mode, text_of(text))
+    words: list = list_words(cutter) if cutter.next_piece() else []  # type: ignore[type-arg]
+    while cutter.next_piece():
+        words.extend(list_words(cutter))
+        PyErr_CheckSignals()
+    return_cutter(cutter)
+    return words
+
+
+@cython.ccall
+def as_text(text: object) -> object:
+    if isinstance(text, (bytes, bytearray)):
+        return text.decode()
+    if not isinstance(text, str):
+        fix = " Use cut_batch for several texts." if hasattr(text, "__iter__") else ""
+        raise TypeError(f"expected str, not {type(text).__name__}.{fix}")
+    return text
