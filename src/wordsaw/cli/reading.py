@@ -38,9 +38,11 @@ def read_blocks(args: Namespace) -> Iterator[list[str]]:
     return (lines for path in args.files or ["-"] for lines in file_blocks(path))
 
 
-def checked_argument(text: str, literal: bool) -> str:
+def checked_argument(text: str, literal: bool, file_option: str = "--file") -> str:
     if not literal and os.path.isfile(text):
-        raise ValueError(f"{text} is also a file. Pass --file to read it, or --literal to take it as text.")
+        raise ValueError(
+            f"{text} is also a file. Pass {file_option} to read it, or --literal to take it as text."
+        )
     try:
         text.encode()
     except UnicodeEncodeError:
