@@ -71,9 +71,14 @@ class Tokenizer(Lexicon):
         The other options win over what the files say.
         """
         where = {name: options.pop(name) for name in HUB_OPTIONS if name in options}
+        return cls.from_files(ModelFiles(name_or_path, **where), **options)
+
+    @classmethod
+    def from_files(cls, files: ModelFiles, **options: Any) -> Self:
+        """Load from files that are already located, as when a model and its tokenizer share them."""
         checked = check_options(options)
         tokenizer = cls.__new__(cls)
-        tokenizer._load(read_model(ModelFiles(name_or_path, **where), checked), checked)
+        tokenizer._load(read_model(files, checked), checked)
         return tokenizer
 
     def _load(self, model: Model, options: Fields) -> None:
