@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from wordsaw.columns.ragged import Ragged, RaggedWords, view
 from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.wordpiece._decoding import tokens_of
+from wordsaw.wordpiece.calls import Calls
 from wordsaw.wordpiece.fields import Fields
 from wordsaw.wordpiece.lexicon import Lexicon
 from wordsaw.wordpiece.loading import Model, check_options, model_in_memory, read_model, resolve
@@ -29,7 +30,7 @@ CALL_DEFAULTS = (
 )
 
 
-class Tokenizer(Lexicon):
+class Tokenizer(Lexicon, Calls):
     """Text to the ids that a BERT-style model expects. Safe to share between threads, to pickle and to fork.
 
     `vocab` is a mapping from tokens to ids, a list of tokens or a file. The options have transformers' names.

@@ -227,8 +227,9 @@ class Rows:
         spans: Ints = self.layout.sides[side].spans + 2 * window.starts[side]
         return first + start, first + stop, spans[2 * start], spans[2 * stop - 1]
 
-    def has_same_ids(self, other: "Rows") -> bool:
-        """Whether each row of `other` holds the same tokens of text."""
+    def has_same_ids(self, rows: Any) -> bool:
+        """Whether each of the other `rows` holds the same tokens of text."""
+        other: Rows = rows
         same: cython.bint = self.layout.count == other.layout.count
         row: size
         side: size
