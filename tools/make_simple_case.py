@@ -9,7 +9,7 @@ import pyarrow.compute
 TARGET = Path(__file__).parents[1] / "src/wordsaw/unicode/data/simple_case.txt"
 HEADER = """\
 # One-to-one case mappings as pyarrow 27 applies them. Made by tools/make_simple_case.py.
-# Derived from the Unicode Character Database, (c) Unicode, Inc., under the licence in UNICODE-LICENSE.txt.
+# Derived from the Unicode Character Database, (c) Unicode, Inc., under the licence in LICENSE-unicode.txt.
 # direction, then in hexadecimal: first character, last character, step, result for the first
 """
 

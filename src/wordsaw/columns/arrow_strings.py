@@ -63,7 +63,7 @@ def arrow_like(column: Any, layout: str, lanes: StringLanes) -> Any:
 
     arrays = [_nanoarrow_array(layout, piece) for piece in pieces]
     if polars and isinstance(column, polars.Series):
-        return polars.Series(column.name, arrays[0])
+        return polars.Series(arrays[0]).alias(column.name)
     return nanoarrow.Array.from_chunks(arrays, validate=False)
 
 
@@ -90,7 +90,9 @@ def map_bytes(column: Any, convert: Callable[[int, int, int], None]) -> Any:
         return None
     if isinstance(column, pyarrow.Array):
         return _mapped_array(pyarrow, column, code, convert)
-    return pyarrow.chunked_array([_mapped_array(pyarrow, part, code, convert) for part in column.chunks], kind)
+    return pyarrow.chunked_array(
+        [_mapped_array(pyarrow, part, code, convert) for part in column.chunks], kind
+    )
 
 
 def _mapped_array(pyarrow: Any, array: Any, code: Any, convert: Callable[[int, int, int], None]) -> Any:

@@ -63,7 +63,9 @@ def caseless(byte: u8) -> u8:
 @cfunc
 @nogil
 @exceptval(check=False)
-def flip_windows(text: Bytes, length: size, first_letter: u8, mixed: pointer[u16], ahead: Bytes, out: Bytes) -> size:
+def flip_windows(
+    text: Bytes, length: size, first_letter: u8, mixed: pointer[u16], ahead: Bytes, out: Bytes
+) -> size:
     """Convert ASCII in place. List the windows that hold or directly follow anything else, and count them.
 
     Meanwhile the memory of the next two copies, at `ahead` and `out`, is fetched.

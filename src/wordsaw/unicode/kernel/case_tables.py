@@ -3,7 +3,7 @@
 from typing import Any
 
 import cython
-from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.unicode import PyUnicode_FromOrdinal
 from cython.cimports.libc.string import memset
 

@@ -224,7 +224,11 @@ def gather(job: JobRef, first: size, stretch: StretchRef) -> cython.bint:
     copy_run(text + copied, run, length - copied)
     memset(text + length, 0, 80)
     stretch.text, stretch.length, stretch.ends, stretch.rows = text, length, ends, count
-    stretch.lane, stretch.shift, stretch.ahead = job.lanes[TEXT].data, job.lanes[TEXT].used, run + length - copied
+    stretch.lane, stretch.shift, stretch.ahead = (
+        job.lanes[TEXT].data,
+        job.lanes[TEXT].used,
+        run + length - copied,
+    )
     stretch.flushed = stretch.settled = stretch.row_start = stretch.invalid = 0
     return True
 

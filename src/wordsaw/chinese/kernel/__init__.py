@@ -1,0 +1,1 @@
+"""The parts of the extensions of `wordsaw.chinese`."""

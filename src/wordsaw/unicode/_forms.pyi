@@ -1,0 +1,1 @@
+from wordsaw.unicode.kernel.forms import Normalizer as Normalizer

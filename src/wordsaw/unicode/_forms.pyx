@@ -1,0 +1,6 @@
+include "../columns/kernel/native.py"
+include "../columns/kernel/jobs.py"
+include "../columns/kernel/utf8.py"
+include "kernel/form_tables.py"
+include "kernel/form_segments.py"
+include "kernel/forms.py"
