@@ -15,11 +15,14 @@ if not cython.compiled:
         follow_steps,
         join_pairs,
         lay_out,
+        take_single_steps,
     )
     from wordsaw.chinese.kernel.overlaps import (
         BOUNDS,
+        KEYS,
         LATTICE,
         POINTS,
+        ROW_END,
         SPANS,
         Positions,
         add_all_words,
@@ -28,6 +31,7 @@ if not cython.compiled:
     )
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
+        HAN,
         LINE_FEED,
         PHRASES,
         RETURN,
@@ -48,6 +52,7 @@ FULL_MODE = declare(cython.const[u32], 2)
 SEARCH_MODE = declare(cython.const[u32], 4)
 WITH_POSITIONS = declare(cython.const[u32], 8)
 IGNORE_PHRASES = declare(cython.const[u32], 16)
+CUTS_ONLY = declare(cython.const[u32], 32)  # in accurate mode, list no bounds and leave the count at 0
 
 PIECE = declare(cython.const[size], 512)
 
@@ -77,10 +82,11 @@ class Cutter:
         self.scratch.lanes[POINTS].width = 4
         self.scratch.lanes[LATTICE].width = BYTES_PER_CHARACTER
         self.scratch.lanes[BOUNDS].width = self.scratch.lanes[SPANS].width = sizeof(size)
+        self.scratch.lanes[KEYS].width = 8
 
     def __dealloc__(self) -> None:
         lane: size
-        for lane in range(SPANS + 1):
+        for lane in range(KEYS + 1):
             free(self.scratch.lanes[lane].data)
 
     @cfunc
@@ -93,13 +99,24 @@ class Cutter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def begin(self, trie: TrieRef, mode: u32, text: Text) -> cython.void:
+    def begin(self, trie: TrieRef, mode: u32) -> cython.void:
         self.trie, self.mode = trie, mode
-        self.scratch.lanes[POINTS].used = self.length = self.end = self.phrase_end = 0
-        if reserve(address(self.scratch), POINTS, text.length + MARGIN):
-            self.length = read_points(address(text), self.points(), text.length)
-            if self.length < 0:
-                self.scratch.fault = BAD_UTF8
+        self.length = self.end = self.phrase_end = 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def append(self, text: Text, is_row: cython.bint) -> cython.void:
+        """Add to the text, before the first piece. Rows are cut together, with `ROW_END` after each."""
+        self.scratch.lanes[POINTS].used = self.length
+        points: Points = cast(Points, reserve(address(self.scratch), POINTS, text.length + MARGIN))
+        count: size = read_points(address(text), points, text.length) if points else 0
+        if count < 0:
+            self.scratch.fault = BAD_UTF8
+        elif points:
+            points[count] = ROW_END
+            self.length += count + is_row
 
     @cfunc
     @nogil
@@ -158,16 +175,20 @@ class Cutter:
     @inline
     @nogil
     @exceptval(check=False)
-    def mark_cuts(self) -> cython.void:
+    def mark_cuts(self, has_words: cython.bint) -> cython.void:
         """Accurate mode."""
         lattice: LatticeRef = address(self.lattice)
-        choose_steps(self.trie, lattice)
-        count: size = follow_steps(self.lattice)
+        count: size
+        if has_words or lattice.all_kinds & HAN:
+            choose_steps(self.trie, lattice)
+            count = follow_steps(self.lattice)
+        else:
+            count = take_single_steps(self.lattice)
         if self.mode & USE_HMM:
             join_unknown(self.trie, lattice, count)
         else:
-            join_pairs(lattice.cuts, lattice.alone, lattice.length, ALPHANUMERIC, ALPHANUMERIC)
-        join_pairs(lattice.cuts, lattice.kinds, lattice.length, RETURN, LINE_FEED)
+            join_pairs(lattice, lattice.alone, ALPHANUMERIC, ALPHANUMERIC)
+        join_pairs(lattice, lattice.kinds, RETURN, LINE_FEED)
 
     @cfunc
     @inline
@@ -203,12 +224,15 @@ class Cutter:
         if is_phrase:
             self.bounds[0], self.bounds[1], self.count = self.start, self.end, 1
         else:
-            find_words(self.trie, address(self.lattice))
+            has_words: cython.bint = find_words(self.trie, address(self.lattice))
             if self.mode & FULL_MODE:
                 add_all_words(self.trie, scratch, address(self.lattice), self.start)
             else:
-                self.mark_cuts()
-                self.list_cuts()
+                self.mark_cuts(has_words)
+                if self.mode & CUTS_ONLY:
+                    self.count = 0
+                else:
+                    self.list_cuts()
         if self.mode & SEARCH_MODE:
             add_search_words(self.trie, scratch, self.bounds, self.count)
         if scratch.lanes[SPANS].used:

@@ -27,7 +27,8 @@ def frequency_or_one(dictionary: Dictionary, points: Points, length: size) -> u6
 def suggest(dictionary: Dictionary, text: Text) -> u64:
     """The frequency at which `text` becomes more probable than the words that it is cut into."""
     cutter: Cutter = borrow_cutter()
-    cutter.begin(address(dictionary.trie), IGNORE_PHRASES, text)
+    cutter.begin(address(dictionary.trie), IGNORE_PHRASES)
+    cutter.append(text, False)
     total: cython.double = dictionary.total
     probability: cython.double = 1
     index: size

@@ -6,7 +6,7 @@ Each step is a loop over the whole piece that seldom branches on the text, so th
 from typing import Any
 
 import cython
-from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
@@ -19,6 +19,7 @@ if not cython.compiled:
         IN_BLOCK,
         PASSED_MARKS,
         RANK,
+        SYMBOL,
         Character,
         Doubles,
         Slots,
@@ -49,6 +50,7 @@ Lattice: Any = cython.struct(
     kinds=Bytes,
     alone=Bytes,  # the kind of a block's character that the route takes as a word by itself, or 0
     cuts=Bytes,  # 1 where a word starts
+    all_kinds=u8,
 )
 LatticeRef: Any = cython.typedef(pointer[Lattice])
 MARGIN = declare(cython.const[size], 32)
@@ -77,13 +79,14 @@ def lay_out(lattice: LatticeRef, memory: Bytes, room: size) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def read_characters(trie: Trie, lattice: Lattice) -> size:
+def read_characters(trie: Trie, lattice: Lattice, all_kinds: Bytes) -> size:
     """Weigh each character, and list the homes of the pairs to look for. Return their number."""
+    kinds: u8 = 0
     count: size = 0
     previous: u32 = 0
     position: size
     for position in range(lattice.length):
-        character: Character = character_of(cython.address(trie), lattice.points[position])[0]
+        character: Character = character_of(address(trie), lattice.points[position])[0]
         lattice.singles[position] = character.log - trie.log_total
         lattice.pairs[position] = -INFINITY
         lattice.units[position], lattice.kinds[position] = character.unit, character.kind
@@ -92,6 +95,8 @@ def read_characters(trie: Trie, lattice: Lattice) -> size:
         lattice.probes[count].position, lattice.probes[count].node = position - 1, home
         count += (previous != 0) & (character.unit != 0)
         previous = character.node
+        kinds |= character.kind
+    all_kinds[0] = kinds
     lattice.units[lattice.length] = lattice.kinds[lattice.length] = 0
     return count
 
@@ -158,16 +163,20 @@ def weigh_pairs(trie: TrieRef, lattice: LatticeRef, count: size) -> size:
 @cfunc
 @nogil
 @exceptval(check=False)
-def find_words(trie: TrieRef, lattice: LatticeRef) -> cython.void:
-    """Fill `singles`, `pairs` and `triples`. Longer words are rare, and are found from the triples."""
-    count: size = read_characters(trie[0], lattice[0])
+def find_words(trie: TrieRef, lattice: LatticeRef) -> cython.bint:
+    """Fill `singles`, `pairs` and `triples`, from which the few longer words are found. False if no pair is."""
+    count: size = read_characters(trie[0], lattice[0], address(lattice.all_kinds))
     memset(lattice.triples, 0, 4 * lattice.length)
-    count = weigh_pairs(trie, lattice, keep_found(trie, lattice.probes, count, lattice.units + 1))
+    count = keep_found(trie, lattice.probes, count, lattice.units + 1)
+    if not count:
+        return False
+    count = weigh_pairs(trie, lattice, count)
     index: size
     for index in range(keep_found(trie, lattice.probes, count, lattice.units + 2)):
         probe: Probe = lattice.probes[index]
         lattice.triples[probe.position] = probe.node
         prefetch(trie.slots + home_of(probe.node, lattice.units[probe.position + 3], trie.mask))
+    return True
 
 
 @cfunc
@@ -238,31 +247,44 @@ def choose_steps(trie: TrieRef, lattice: LatticeRef) -> cython.void:
 def follow_steps(lattice: Lattice) -> size:
     """Fill `cuts` and `alone` along the best route. List and count the lone characters in `probes`."""
     lone: Points = cast(Points, lattice.probes)
+    memset(lattice.cuts, 0, lattice.length)
+    memset(lattice.alone, 0, lattice.length + 2)
     count: size = 0
-    left: u32 = 1  # characters of the current word, with this one
-    position: size
-    for position in range(lattice.length):
-        step: u32 = lattice.steps[position]
-        left -= 1
-        lattice.cuts[position] = left == 0
-        left = left if left else step
-    lattice.cuts[lattice.length] = 1
-    for position in range(lattice.length):
-        lattice.alone[position] = (
-            lattice.kinds[position] & IN_BLOCK & -(lattice.cuts[position] & lattice.cuts[position + 1])
-        )
-    lattice.alone[lattice.length] = lattice.alone[lattice.length + 1] = 0
-    for position in range(lattice.length):
-        lone[count] = position
-        count += lattice.alone[position] != 0
+    position: size = 0
+    while position < lattice.length:
+        step: size = lattice.steps[position]
+        alone: u8 = lattice.kinds[position] & IN_BLOCK & (step - 2) >> 16  # all ones if the step is 1
+        lattice.cuts[position], lattice.alone[position], lone[count] = 1, alone, position
+        count += alone != 0
+        position += step
+    lattice.cuts[position] = 1
     return count
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def join_pairs(cuts: Bytes, kinds: Bytes, length: size, left: u8, right: u8) -> cython.void:
-    """Remove the cuts between a character of a kind in `left` and one of a kind in `right`."""
+def take_single_steps(lattice: Lattice) -> size:
+    """`follow_steps` for text with no words and no Chinese. Of the lone characters only symbols matter."""
+    lone: Points = cast(Points, lattice.probes)
+    memset(lattice.cuts, 1, lattice.length + 1)
+    count: size = 0
     position: size
-    for position in range(length):
-        cuts[position] &= (kinds[position - 1] & left == 0) | (kinds[position] & right == 0)
+    for position in range((lattice.length + 16) & -16):
+        lattice.alone[position] = lattice.kinds[position] & IN_BLOCK
+    for position in range(lattice.length if lattice.all_kinds & SYMBOL else 0):
+        lone[count] = position
+        count += lattice.alone[position] == SYMBOL
+    return count
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def join_pairs(lattice: LatticeRef, kinds: Bytes, left: u8, right: u8) -> cython.void:
+    """Remove the cuts between a character of a kind in `left` and one of a kind in `right`."""
+    cuts: Bytes = lattice.cuts
+    position: size
+    if lattice.all_kinds & left:
+        for position in range((lattice.length + 15) & -16):  # into the margin, to leave no scalar tail
+            cuts[position] &= (kinds[position - 1] & left == 0) | (kinds[position] & right == 0)

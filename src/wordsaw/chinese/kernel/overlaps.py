@@ -25,6 +25,8 @@ POINTS = declare(cython.const[size], 0)
 LATTICE = declare(cython.const[size], 1)
 BOUNDS = declare(cython.const[size], 2)  # the cuts of accurate mode
 SPANS = declare(cython.const[size], 3)  # the start and end of each overlapping word
+KEYS = declare(cython.const[size], 4)  # of the words, in the store of recent strings
+ROW_END = declare(cython.const[u32], 0x110000)  # no character, so a word by itself in every mode
 Positions: Any = cython.typedef(pointer[size])
 
 
@@ -86,7 +88,7 @@ def add_gap(scratch: JobRef, lattice: LatticeRef, offset: size, position: size) 
     """Split the text up to the next block round its white space, keeping empty parts. Return its end."""
     points: Points = points_of(scratch) + offset
     start: size = position
-    while position < lattice.length and not lattice.units[position]:
+    while position < lattice.length and not lattice.units[position] and points[position] != ROW_END:
         if is_space(points[position]):
             width: size = 1 + (points[position] == 13 and lattice.kinds[position + 1] & LINE_FEED != 0)
             add_span(scratch, offset + start, offset + position)
@@ -171,5 +173,8 @@ def add_all_words(trie: TrieRef, scratch: JobRef, lattice: LatticeRef, offset: s
     while position < lattice.length:
         if lattice.units[position]:
             position = add_block(trie, scratch, lattice, offset, position)
+        elif points_of(scratch)[offset + position] == ROW_END:
+            add_span(scratch, offset + position, offset + position + 1)
+            position += 1
         else:
             position = add_gap(scratch, lattice, offset, position)

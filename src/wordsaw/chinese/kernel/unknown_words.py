@@ -4,10 +4,10 @@ import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
-from cython.cimports.wordsaw.columns.cpu import unlikely
+from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, join_pairs
+    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, Units, join_pairs
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
         DIGIT,
@@ -21,7 +21,7 @@ if not cython.compiled:
         TrieRef,
         holds,
     )
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u32
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u32, u64
 
 # A state is two bits: the character starts a word, and it ends one. The model's tables are in this order.
 MIDDLE = declare(cython.const[u32], 0)
@@ -163,6 +163,8 @@ def join_unknown(trie: TrieRef, lattice: LatticeRef, count: size) -> cython.void
     alone: Bytes = lattice.alone
     pairs: Doubles = lattice.pairs
     triples: Points = lattice.triples
+    units: Units = lattice.units
+    hmm: Doubles = trie.hmm
     han_count: size = 0
     symbol_count: size = 0
     index: size
@@ -170,20 +172,22 @@ def join_unknown(trie: TrieRef, lattice: LatticeRef, count: size) -> cython.void
         position: size = lone[index]
         after: u32 = alone[position + 1]
         before: u32 = alone[position - 1]
-        starts_word: u32 = (pairs[position] > -INFINITY) | (triples[position] != 0)
-        if unlikely(starts_word & (after != 0) & (before == 0)):
+        starts_word: u32 = (pairs[position] > -INFINITY) + triples[position]
+        if unlikely(cast(u64, starts_word) * after != 0) and not before:
             memset(alone + position, 0, whole_word_length(trie, lattice, position))
         kind: u32 = alone[position]
         lone[han_count] = symbols[symbol_count] = position
-        han_count += kind & (before | after) & HAN
+        joins: u32 = kind & (before | after) & HAN
+        prefetch(hmm + (4 * (units[position] - FIRST_HAN) & -joins) + EMISSIONS)
+        han_count += joins
         symbol_count += (kind == SYMBOL) & (before & ALPHANUMERIC != 0)
     choices: Bytes = cast(Bytes, lattice.steps)
-    score_states(trie.hmm, lattice[0], lone, han_count, choices)
+    score_states(hmm, lattice[0], lone, han_count, choices)
     trace_states(lattice[0], lone, han_count, choices)
     if trie.has_splits:
         split_deleted(trie, lattice, lone, han_count)
-    join_pairs(lattice.cuts, alone, lattice.length, ALPHANUMERIC, ALPHANUMERIC)
-    join_pairs(lattice.cuts, alone, lattice.length, SYMBOL, SYMBOL)
+    join_pairs(lattice, alone, ALPHANUMERIC, ALPHANUMERIC)
+    join_pairs(lattice, alone, SYMBOL, SYMBOL)
     for index in range(symbol_count):
         if alone[symbols[index] - 1]:
             join_number(lattice, symbols[index])

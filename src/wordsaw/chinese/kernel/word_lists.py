@@ -13,13 +13,13 @@ from cython.cimports.wordsaw.columns.cpu import likely, prefetch
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import WITH_POSITIONS, Cutter, borrow_cutter, return_cutter
     from wordsaw.chinese.kernel.dictionary import Dictionary
-    from wordsaw.chinese.kernel.overlaps import Positions
+    from wordsaw.chinese.kernel.overlaps import KEYS, Positions
     from wordsaw.columns.kernel.integers import integer, put_item
-    from wordsaw.columns.kernel.jobs import text_of
+    from wordsaw.columns.kernel.jobs import reserve, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
 
 Recent: Any = cython.struct(key=u64, word=pointer[PyObject])
-recent_words = declare(Recent[65536])  # with their strings, at most 6 MB
+recent_words = declare(Recent[16384])  # with their strings, at most 1.7 MB
 KEY_MASKS = declare(u64[5], [0, 0x1FFFFF, 0x3FFFFFFFFFF, 0x7FFFFFFFFFFFFFFF, 0])
 
 
@@ -36,7 +36,7 @@ def key_of(points: Points, length: size) -> u64:
 @inline
 @exceptval(check=False)
 def recent_for(key: u64) -> pointer[Recent]:
-    return recent_words + (key * cast(u64, 0x9E3779B97F4A7C15) >> 48)
+    return recent_words + (key * cast(u64, 0x9E3779B97F4A7C15) >> 50)
 
 
 @cfunc
@@ -52,32 +52,45 @@ def new_word(points: Points, length: size, key: u64) -> object:
 
 @cfunc
 @inline
-def word_at(points: Points, length: size) -> object:
-    key: u64 = key_of(points, length)
+def word_at(points: Points, span: Positions, key: u64) -> object:
     recent: pointer[Recent] = recent_for(key)
     if likely((recent.key == key) & (key != 0)):
         return cast(object, recent.word)
-    return new_word(points, length, key)
+    return new_word(points + span[0], span[1] - span[0], key)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def fetch_words(
+    points: Points, bounds: Positions, stride: size, count: size, keys: pointer[u64]
+) -> cython.void:
+    """Work out the keys, and start to load the strings, which are scattered over the heap."""
+    index: size
+    for index in range(count):
+        span: Positions = bounds + index * stride
+        keys[index] = key_of(points + span[0], span[1] - span[0])
+        prefetch(recent_for(keys[index]))
+    for index in range(count):
+        prefetch(recent_for(keys[index]).word)
 
 
 @cfunc
 def list_words(cutter: Cutter) -> object:
     """The words of the piece that was cut last."""
     points: Points = cutter.points()
-    bounds: Positions = cutter.bounds
-    stride: size = cutter.stride
-    span: Positions
+    keys: pointer[u64] = cast(pointer[u64], reserve(address(cutter.scratch), KEYS, cutter.count))
+    if not keys:
+        raise MemoryError
+    fetch_words(points, cutter.bounds, cutter.stride, cutter.count, keys)
+    words: object = PyList_New(cutter.count)
     index: size
     for index in range(cutter.count):
-        span = bounds + index * stride
-        prefetch(recent_for(key_of(points + span[0], span[1] - span[0])))
-    words: object = PyList_New(cutter.count)
-    for index in range(cutter.count):
-        span = bounds + index * stride
-        word: object = word_at(points + span[0], span[1] - span[0])
-        put_item(
-            words, index, (word, integer(span[0]), integer(span[1])) if cutter.mode & WITH_POSITIONS else word
-        )
+        span: Positions = cutter.bounds + index * cutter.stride
+        if cutter.mode & WITH_POSITIONS:
+            put_item(words, index, (word_at(points, span, keys[index]), integer(span[0]), integer(span[1])))
+        else:
+            put_item(words, index, word_at(points, span, keys[index]))
     return words
 
 
@@ -86,7 +99,8 @@ def cut_text(dictionary: Dictionary, text: object, mode: u32) -> list[Any]:
     if not isinstance(text, str):
         text = as_text(text)
     cutter: Cutter = borrow_cutter()
-    cutter.begin(address(dictionary.trie), mode, text_of(text))
+    cutter.begin(address(dictionary.trie), mode)
+    cutter.append(text_of(text), False)
     words: list = list_words(cutter) if cutter.next_piece() else []  # type: ignore[type-arg]
     while cutter.next_piece():
         words.extend(list_words(cutter))
