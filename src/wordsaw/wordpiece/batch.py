@@ -121,13 +121,15 @@ class Batch(dict[str, Any]):
 
     def __copy__(self) -> Self:
         twin = type(self)(self)
-        twin._encodings = self.encodings
+        if hasattr(self, "encodings"):
+            twin._encodings = self.encodings
         return twin
 
-    def __getstate__(self) -> tuple[None, dict[str, Any]]:
-        return None, {"_encodings": self.encodings}
+    def __getstate__(self) -> tuple[None, dict[str, Any]] | None:
+        # Trainers and data loaders make a plain `Batch(mapping)`, which has no alignment.
+        return (None, {"_encodings": self.encodings}) if hasattr(self, "encodings") else None
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         from wordsaw.wordpiece.batching.drawing import batch_html
 
-        return batch_html(self.encodings)
+        return batch_html(self.encodings) if hasattr(self, "encodings") else None

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
+class UnevenRowsError(ValueError):
+    """Rows of different lengths were asked for as one array."""
+
+
 class RaggedSpans(Ragged):
     """Rows of `(start, end)`. `values` has one line for each."""
 
@@ -48,7 +52,7 @@ def put_fields(target: dict[str, Any], rows: Rows, tensors: str | None, batched:
             rows.write_flat(field, block)
             target[name] = (RaggedSpans if field == OFFSETS else Ragged)(*block.take())
     elif not rows.put_arrays(target):
-        raise ValueError(why_ragged(rows))
+        raise UnevenRowsError(why_ragged(rows))
     if length:
         target["length"] = per_row(rows.lengths(), tensors)
     if overflow:
