@@ -19,10 +19,10 @@ TAG_NAMES = (
 KNOWN_TAGS = frozenset(TAG_NAMES.split())
 # Without a frequency after it, such an ending is more likely a misspelled field than a part of the word.
 MISSPELLED_FIELDS = (
-    r"(?:[^\0-\x7f]\s+(?:[-+]?\d[\d.,e+]*|nan)(?:\s+[A-Z_]+\d*)?"  # 云计算 5.0, 云计算 5 NR
+    r"(?:[^\0-\x7f]\s+[-+]?\d[\d.,eE+]*(?:\s+(?:[A-Z_]+\d*|[a-z][a-z\d_]*))?"  # 云计算 5.0, 云计算 5 NR
     r"|\s-\d+"  # cloud -5
-    r"|\D[,;，|]\s*\d+\s*(?:[,;，|]\s*[a-z]*)?"  # 云计算,5,n
-    r"|[^\0-\x7f][,;，|]+[a-z]+)$"  # 云计算,n
+    r"|\D[,;，|][\s\"]*\d+[\s\"]*(?:[,;，|][\sa-z\"]*)?"  # 云计算,5,n
+    r"|[^\0-\x7f][,;|]+[a-z]*)$"  # 云计算,n
 )
 
 
@@ -72,7 +72,7 @@ def read_source(source: Source) -> tuple[str, str]:
 def check_phrase(word: str, has_frequency: bool) -> None:
     import re
 
-    if "\t" in word or not (has_frequency or not re.search(MISSPELLED_FIELDS, word)):
+    if "\t" in word or (not has_frequency and re.search(MISSPELLED_FIELDS, word)):
         raise ValueError(
             f"cannot read {word!r}. Write the word, a whole number and a lower-case tag, with spaces or tabs "
             "between them. If all of this is one word, put its frequency after it."

@@ -164,7 +164,7 @@ def weigh_pairs(trie: TrieRef, lattice: LatticeRef, count: size) -> size:
 @nogil
 @exceptval(check=False)
 def find_words(trie: TrieRef, lattice: LatticeRef) -> cython.bint:
-    """Fill `singles`, `pairs` and `triples`, from which the few longer words are found. False if no pair is."""
+    """Fill `singles`, `pairs` and `triples`, where the few longer words start. False if no pair is found."""
     count: size = read_characters(trie[0], lattice[0], address(lattice.all_kinds))
     memset(lattice.triples, 0, 4 * lattice.length)
     count = keep_found(trie, lattice.probes, count, lattice.units + 1)
