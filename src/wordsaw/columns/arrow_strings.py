@@ -1,82 +1,91 @@
-"""Texts that a kernel wrote, as an Arrow column of the caller's own library and layout."""
+"""Texts that a kernel wrote, as an Arrow column of the caller's own library and layout.
+
+The texts come as three buffers of bytes: their UTF-8, their int64 ends in it, and either a byte for each row
+that says whether it is valid, or nothing if all are.
+"""
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
-from wordsaw.columns._packing import fill_views
+from wordsaw.columns._packing import narrow_offsets, string_views
+from wordsaw.columns.ragged import view
 
 #: Arrow counts the bytes of a `string` array, and of each buffer of a `string_view` array, in 31 bits.
 MAX_NARROW = 2**31 - 1
-TYPE_NAMES = {"u": "string", "U": "large_string", "vu": "string_view"}
 
 
-class StringLanes:
-    """NumPy arrays: row `i` is `utf8[ends[i]:ends[i + 1]]`. `valid` is empty if no row is null."""
-
-    __slots__ = ("ends", "utf8", "valid")
-
-    def __init__(self, utf8: Any, ends: Any, valid: Any) -> None:
-        self.utf8, self.ends, self.valid = utf8, ends, valid
-
-    def narrow_pieces(self) -> "Iterator[StringLanes]":
-        """Runs of rows that each fit Arrow's 32-bit offsets."""
-        start = 0
-        while start < len(self.ends) - 1:
-            first = self.ends[start]
-            stop = int(self.ends.searchsorted(first + MAX_NARROW, "right")) - 1
-            if stop == start:
-                raise ValueError(f"the result for row {start} passes 2 GiB. Cast the column to large_string.")
-            ends = self.ends[start : stop + 1] - first
-            yield StringLanes(self.utf8[first : self.ends[stop]], ends, self.valid[start:stop])
-            start = stop
-
-    def buffers(self, layout: str) -> list[Any]:
-        import numpy
-
-        validity = numpy.packbits(self.valid, bitorder="little") if len(self.valid) else None
-        if layout != "vu":
-            return [validity, self.ends if layout == "U" else self.ends.astype("int32"), self.utf8]
-        views = numpy.empty(16 * (len(self.ends) - 1), "uint8")
-        fill_views(self.utf8, self.ends, len(self.ends) - 1, views)
-        return [validity, views, self.utf8]
-
-
-def arrow_like(column: Any, layout: str, lanes: StringLanes) -> Any:
-    """`lanes` as the kind of object that `column` is; a `nanoarrow.Array` if its library is unknown."""
-    pyarrow, polars = sys.modules.get("pyarrow"), sys.modules.get("polars")
-    from_pyarrow = pyarrow and isinstance(column, (pyarrow.Array, pyarrow.ChunkedArray))
-    if layout == "vu" and not from_pyarrow:
-        layout = "U"  # nanoarrow cannot export views, and Polars makes its own
-    pieces = [lanes]
-    if layout != "U" and len(lanes.utf8) > MAX_NARROW:
-        if layout == "u" and hasattr(column, "__arrow_c_array__"):
-            layout = "U"  # one array cannot hold it otherwise
-        else:
-            pieces = list(lanes.narrow_pieces())
-    if pyarrow and from_pyarrow:
-        arrays = [_pyarrow_array(pyarrow, layout, piece) for piece in pieces]
-        if isinstance(column, pyarrow.ChunkedArray):
-            return pyarrow.chunked_array(arrays)
-        return arrays[0] if len(arrays) == 1 else pyarrow.concat_arrays(arrays)
+def arrow_like(column: Any, utf8: Any, ends: Any, valid: Any) -> Any:
+    """The texts as the kind of object that `column` is; a `nanoarrow.Array` if its library is unknown."""
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow and isinstance(column, (pyarrow.Array, pyarrow.ChunkedArray)):
+        return _pyarrow_like(pyarrow, column, utf8, ends, valid)
     import nanoarrow
 
-    arrays = [_nanoarrow_array(layout, piece) for piece in pieces]
+    buffers = [_bitmap(valid), memoryview(ends), memoryview(utf8)]
+    array = nanoarrow.c_array_from_buffers(
+        _large_string(), len(ends) // 8 - 1, buffers, validation_level="none"
+    )
+    polars = sys.modules.get("polars")
     if polars and isinstance(column, polars.Series):
-        return polars.Series(arrays[0]).alias(column.name)
-    return nanoarrow.Array.from_chunks(arrays, validate=False)
+        return polars.Series(array).alias(column.name)
+    return nanoarrow.Array(array)
 
 
-def _pyarrow_array(pyarrow: Any, layout: str, lanes: StringLanes) -> Any:
-    buffers = [None if buffer is None else pyarrow.py_buffer(buffer) for buffer in lanes.buffers(layout)]
-    return pyarrow.Array.from_buffers(getattr(pyarrow, TYPE_NAMES[layout])(), len(lanes.ends) - 1, buffers)
-
-
-def _nanoarrow_array(layout: str, lanes: StringLanes) -> Any:
+@cache
+def _large_string() -> Any:
     import nanoarrow
 
-    kind = getattr(nanoarrow, TYPE_NAMES[layout])()
-    return nanoarrow.c_array_from_buffers(kind, len(lanes.ends) - 1, lanes.buffers(layout))
+    return nanoarrow.c_schema(nanoarrow.large_string())
+
+
+def _bitmap(valid: Any) -> Any:
+    if not len(valid):
+        return None
+    import numpy
+
+    return numpy.packbits(view(valid, "bool"), bitorder="little")
+
+
+@cache
+def _layouts() -> dict[int, str]:
+    """For each of pyarrow's string types, the `struct` code of its offsets."""
+    import pyarrow
+
+    return {pyarrow.string().id: "i", pyarrow.large_string().id: "q", pyarrow.string_view().id: "views"}
+
+
+def _pyarrow_like(pyarrow: Any, column: Any, utf8: Any, ends: Any, valid: Any) -> Any:
+    kind = getattr(column.type, "storage_type", column.type)
+    layout, chunked = _layouts()[kind.id], isinstance(column, pyarrow.ChunkedArray)
+    if len(utf8) <= MAX_NARROW or layout == "q":
+        array = _pyarrow_array(pyarrow, kind, layout, utf8, ends, valid)
+        return pyarrow.chunked_array([array]) if chunked else array
+    if layout == "i" and not chunked:  # one array cannot hold it otherwise
+        return _pyarrow_array(pyarrow, pyarrow.large_string(), "q", utf8, ends, valid)
+    arrays = [_pyarrow_array(pyarrow, kind, layout, *piece) for piece in _narrow_pieces(utf8, ends, valid)]
+    return pyarrow.chunked_array(arrays) if chunked else pyarrow.concat_arrays(arrays)
+
+
+def _pyarrow_array(pyarrow: Any, kind: Any, layout: str, utf8: Any, ends: Any, valid: Any) -> Any:
+    rows = ends if layout == "q" else narrow_offsets(ends) if layout == "i" else string_views(utf8, ends)
+    wrap = pyarrow.py_buffer
+    buffers = [wrap(_bitmap(valid)) if len(valid) else None, wrap(rows), wrap(utf8)]
+    return pyarrow.Array.from_buffers(kind, len(ends) // 8 - 1, buffers)
+
+
+def _narrow_pieces(utf8: Any, ends: Any, valid: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Runs of rows that each fit 32-bit offsets."""
+    bounds, start = view(ends, "int64"), 0
+    while start < len(bounds) - 1:
+        first = bounds[start]
+        stop = int(bounds.searchsorted(first + MAX_NARROW, "right")) - 1
+        if stop == start:
+            raise ValueError(f"the result for row {start} passes 2 GiB. Cast the column to large_string.")
+        own_ends = (bounds[start : stop + 1] - first).view("uint8")
+        yield memoryview(utf8)[first : bounds[stop]], own_ends, memoryview(valid)[start:stop]
+        start = stop
 
 
 def map_bytes(column: Any, convert: Callable[[int, int, int], None]) -> Any:
@@ -85,8 +94,8 @@ def map_bytes(column: Any, convert: Callable[[int, int, int], None]) -> Any:
     if not pyarrow or not isinstance(column, (pyarrow.Array, pyarrow.ChunkedArray)):
         return None
     kind = column.type
-    code = "i" if kind == pyarrow.string() else "q" if kind == pyarrow.large_string() else None
-    if code is None:
+    code = _layouts().get(kind.id)
+    if code not in ("i", "q"):
         return None
     if isinstance(column, pyarrow.Array):
         return _mapped_array(pyarrow, column, code, convert)

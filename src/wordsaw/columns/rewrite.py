@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from wordsaw.columns._packing import fill_padded
-from wordsaw.columns.arrow_strings import StringLanes, arrow_like
+from wordsaw.columns.arrow_strings import arrow_like
 from wordsaw.columns.ragged import view
 from wordsaw.columns.texts import Texts, is_arrow
 from wordsaw.columns.threads import Layout, run, thread_count
@@ -70,8 +70,7 @@ class Rewriting:
             return column
         kernel = partial(self.kernel.to_utf8, nulls=True) if texts.nulls else self.kernel.to_utf8
         utf8, ends, valid, _ = run(kernel, texts, UTF8_LANES, threads)
-        lanes = StringLanes(view(utf8, "uint8"), view(ends, "int64"), view(valid, "bool"))
-        return arrow_like(column, texts.sources[0].array.schema.format, lanes)  # type: ignore[attr-defined]
+        return arrow_like(column, utf8, ends, valid)
 
     def _numpy(self, array: Any, threads: int | None) -> Any:
         import numpy

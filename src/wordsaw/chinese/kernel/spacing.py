@@ -7,7 +7,7 @@ from cython import cclass, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Points, size, u8, u32
+    from wordsaw.columns.kernel.native import Points, size, store64, u8, u32, u64
     from wordsaw.columns.kernel.rewriting import Rewriter
 
 LAST_KIND = declare(cython.const[u32], 0x2FFFF)  # all characters from here up are ordinary
@@ -76,10 +76,10 @@ class CharacterSplit(Rewriter):
         end: Points = out
         index: size
         for index in range(count):
-            point: u32 = source[index]
+            point: u64 = source[index]
             chinese: size = self.kind(point) >> 2 & 1
-            end[0] = end[2] = BLANK  # always written, so that the loop has no branch to mispredict
-            end[chinese] = point
+            store64(end, point << 32 | BLANK if chinese else point)
+            end[2] = BLANK  # always written, so that the loop has no branch to mispredict
             end += 1 + 2 * chinese
         return end - out
 

@@ -1,14 +1,15 @@
-"""Texts that lie end to end, repacked into the layouts of NumPy and Arrow. The caller sizes the output."""
+"""Texts that lie end to end, repacked into the layouts of NumPy and Arrow."""
 
 from typing import Any
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.buffer import PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, i64, load32, load64, size, store64, u64
+    from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, load64, size, store64, u64
 
 
 @cfunc
@@ -41,11 +42,25 @@ def fill_padded(points: Any, ends: Any, count: size, out: Any, width: size) -> N
             memcpy(rows + 4 * width * row, source + 4 * bounds[row], 4 * (bounds[row + 1] - bounds[row]))
 
 
-def fill_views(utf8: Any, ends: Any, count: size, out: Any) -> None:
-    """Write Arrow's 16-byte view of each text, for one buffer that begins with the first text."""
+def narrow_offsets(ends: Any) -> Any:
+    """64-bit ends as 32-bit offsets. They all fit."""
+    bounds: pointer[i64] = cast(pointer[i64], start_of(ends))
+    count: size = len(ends) // 8
+    result: object = PyBytes_FromStringAndSize(cython.NULL, 4 * count)
+    offsets: pointer[i32] = cast(pointer[i32], start_of(result))
+    row: size
+    for row in range(count):
+        offsets[row] = bounds[row]
+    return result
+
+
+def string_views(utf8: Any, ends: Any) -> Any:
+    """Arrow's 16-byte view of each text, for the one buffer `utf8`."""
+    count: size = len(ends) // 8 - 1
+    result: object = PyBytes_FromStringAndSize(cython.NULL, 16 * count)
     source: Bytes = start_of(utf8)
     bounds: pointer[i64] = cast(pointer[i64], start_of(ends))
-    view: Bytes = start_of(out)
+    view: Bytes = start_of(result)
     row: size
     with nogil:
         for row in range(count):
@@ -53,7 +68,7 @@ def fill_views(utf8: Any, ends: Any, count: size, out: Any) -> None:
             length: size = bounds[row + 1] - bounds[row]
             if length > 12:
                 store64(view, length | cast(u64, load32(text)) << 32)
-                store64(view + 8, cast(u64, bounds[row] - bounds[0]) << 32)
+                store64(view + 8, cast(u64, bounds[row]) << 32)
             elif bounds[count] - bounds[row] >= 12:
                 store64(view, length | (load32(text) & low_bytes(min(length, 4))) << 32)
                 store64(view + 8, load64(text + 4) & low_bytes(max(length, 4) - 4))
@@ -62,3 +77,4 @@ def fill_views(utf8: Any, ends: Any, count: size, out: Any) -> None:
                 store64(view + 8, 0)
                 memcpy(view + 4, text, length)
             view += 16
+    return result

@@ -7,7 +7,7 @@ from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nog
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_DATA, PyUnicode_New
 from cython.cimports.libc.stdlib import free, malloc
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import (
@@ -35,11 +35,29 @@ MAX_DEPTH = declare(cython.const[size], 64)  # of nested lists, as of NumPy's di
 
 
 @cfunc
-def string_of(points: Points, count: size) -> object:
-    bits: u32 = 0  # as good as the maximum for choosing a width, and cheaper
+@inline
+@exceptval(check=False)
+def bits_of(points: Points, count: size) -> u32:
+    """All points ORed, which is as good as their maximum for choosing a width."""
+    lanes = declare(u32[16])  # several vectors, so that no OR waits for the one before it
+    memset(lanes, 0, 64)
+    bits: u32 = 0
+    start: size
     index: size
-    for index in range(count):
+    for start in range(0, count - 15, 16):
+        for index in range(16):
+            lanes[index] |= points[start + index]
+    for index in range(16):
+        bits |= lanes[index]
+    for index in range(count & -16, count):
         bits |= points[index]
+    return bits
+
+
+@cfunc
+def string_of(points: Points, count: size) -> object:
+    bits: u32 = bits_of(points, count)
+    index: size
     result: object = PyUnicode_New(count, min(bits, 0x10FFFF))
     data: Bytes = cast(Bytes, PyUnicode_DATA(result))
     if bits < 0x100:
@@ -88,14 +106,19 @@ class Rewriter:
     def rewritten(self, string: object) -> object:
         text: Text = text_of(string)
         count: size = text.length
-        source: Points = cast(Points, malloc(4 * (count + GROWTH * count + SLACK)))
+        nearby = declare(u32[2560])
+        room: size = count + GROWTH * count + SLACK
+        source: Points = nearby
+        if room > 2560:
+            source = cast(Points, malloc(4 * room))
         if not source:
             raise MemoryError
         try:
             read_points(address(text), source, count)
             return string_of(source + count, self.points(source, count, source + count))
         finally:
-            free(source)
+            if room > 2560:
+                free(source)
 
     def nested(self, items: Any, other: Any, place: Any = ()) -> Any:
         """The results for a list or tuple, however nested. `other(item, place)` takes what is not text."""
@@ -132,6 +155,7 @@ class Rewriter:
     def to_utf8(self, block: Any, nulls: cython.bint = False) -> None:
         """The kernel for Arrow's rows: UTF-8 in and out."""
         job: JobRef = job_of(block)
+        reserve(job, TEXT, block.units)  # the least that is likely, so that the lane need not creep up to it
         with nogil:
             if nulls:
                 note_nulls(job)

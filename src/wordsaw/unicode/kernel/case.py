@@ -12,7 +12,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, size
     from wordsaw.columns.kernel.rewriting import Rewriter
     from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_bytes, flip_points
-    from wordsaw.unicode.kernel.case_tables import IRREGULAR, SIGMA, CaseTable, CaseTableRef, add_change
+    from wordsaw.unicode.kernel.case_tables import SIGMA, CaseTable, CaseTableRef, add_change, refuse_invalid_heads
     from wordsaw.unicode.kernel.case_utf8 import convert_rows
 
 
@@ -43,8 +43,7 @@ class Case(Rewriter):
         self.ascii_only = not changes
         for point, result in changes.items():
             add_change(self.table, point, result, final_sigma and point == SIGMA)
-        for point in range(0x80):
-            self.table.utf8[point] = IRREGULAR  # only an overlong form leads here, and is then refused
+        refuse_invalid_heads(self.table)
 
     def __dealloc__(self) -> None:
         free(self.table)

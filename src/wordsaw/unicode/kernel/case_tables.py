@@ -8,7 +8,7 @@ from cython.cimports.cpython.unicode import PyUnicode_FromOrdinal
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, load32, size, u8, u32
+    from wordsaw.columns.kernel.native import Bytes, load32, size, u8, u16, u32
     from wordsaw.columns.kernel.rewriting import string_of
     from wordsaw.columns.kernel.utf8 import write_utf8
 
@@ -21,9 +21,16 @@ MAX_EXPANSIONS = declare(cython.const[size], 256)
 # is touched, means "unchanged". In `points`, IRREGULAR marks the number of an expansion: a result that is
 # longer or depends on context. In `utf8`, it marks those too, and results with another number of bytes.
 IRREGULAR = declare(cython.const[u32], 0x80000000)
+# `heads` is the short cut for UTF-8, by a character's first two bytes: the XOR for those, or LOOK_CLOSER.
+LOOK_CLOSER = declare(cython.const[u16], 0xFFFF)
 Expansion: Any = cython.struct(points=u32[3], count=size)
 CaseTable: Any = cython.struct(
-    points=u32[0x20000], utf8=u32[0x20000], expansions=Expansion[256], count=size, first_letter=u8
+    points=u32[0x20000],
+    utf8=u32[0x20000],
+    heads=u16[0x4000],
+    expansions=Expansion[256],
+    count=size,
+    first_letter=u8,
 )
 CaseTableRef: Any = cython.typedef(pointer[CaseTable])
 
@@ -60,6 +67,7 @@ def add_change(table: CaseTableRef, point: u32, result: str, contextual: cython.
     if len(result) == 1 and not contextual:
         table.points[point] = point ^ ord(result)
         table.utf8[point] = utf8_difference(point, ord(result))
+        note_head(table, point)
         return None
     index: size
     for index in range(len(result)):
@@ -67,7 +75,39 @@ def add_change(table: CaseTableRef, point: u32, result: str, contextual: cython.
     table.expansions[table.count].count = len(result)
     table.points[point], table.utf8[point] = IRREGULAR | table.count, IRREGULAR
     table.count += 1
+    note_head(table, point)
     return None
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def head_of(table: CaseTableRef, lead: size, second: size) -> pointer[u16]:
+    return table.heads + ((lead & 0x3F) << 8 | second)
+
+
+@cfunc
+@exceptval(check=False)
+def note_head(table: CaseTableRef, point: u32) -> cython.void:
+    utf8 = declare(u8[4])
+    if point >= 0x80:
+        write_utf8(utf8, point)
+        direct: cython.bint = point < 0x800 and table.utf8[point] != IRREGULAR
+        head_of(table, utf8[0], utf8[1])[0] = table.utf8[point] if direct else LOOK_CLOSER
+
+
+@cfunc
+@exceptval(check=False)
+def refuse_invalid_heads(table: CaseTableRef) -> cython.void:
+    """Send overlong forms and values past U+10FFFF the long way, where they are found out."""
+    lead: size
+    second: size
+    table.utf8[0] = IRREGULAR  # what an invalid character decodes to
+    for lead in range(0xC0, 0x100):
+        for second in range(0x80, 0xC0):
+            if lead < 0xC2 or (lead >= 0xF0 and not 0xF090 <= lead << 8 | second <= 0xF48F):
+                head_of(table, lead, second)[0] = LOOK_CLOSER
 
 
 @cfunc

@@ -23,9 +23,11 @@ if not cython.compiled:
         FINAL_SIGMA,
         IGNORABLE,
         IRREGULAR,
+        LOOK_CLOSER,
         SIGMA,
         CaseTableRef,
         Expansion,
+        head_of,
         sigma_role,
     )
 
@@ -129,24 +131,17 @@ def write_irregular(table: CaseTableRef, stretch: StretchRef, position: size) ->
 @inline
 @nogil
 @exceptval(check=False)
-def convert_in_place(table: CaseTableRef, at: Bytes) -> cython.bint:
-    """Convert a character of several bytes. False, with nothing changed, if it is irregular or invalid."""
+def convert_closely(table: CaseTableRef, stretch: StretchRef, at: Bytes) -> cython.void:
     head: u32 = load32(at)
-    change: u32
-    if likely(head & 0x20 == 0):
-        change = table.utf8[(head & 0x1F) << 6 | head >> 8 & 0x3F]
-        head ^= change
-        memcpy(at, address(head), 2)
-    elif head & 0x10 == 0:
-        point: u32 = (head & 0x0F) << 12 | head >> 2 & 0xFC0 | head >> 16 & 0x3F
-        change = table.utf8[point if point >= 0x800 else 0]  # its last bytes may not be validated yet
+    decoded: u32 = decode_head(head)
+    change: u32 = table.utf8[min(decoded >> 3, CASED_LIMIT)]
+    if unlikely(change == IRREGULAR):
+        write_irregular(table, stretch, at - stretch.text)
+    elif change:
         head ^= change
         memcpy(at, address(head), 3)
-    else:
-        change = table.utf8[min(decode_head(head) >> 3, CASED_LIMIT)]
-        head ^= change & ~IRREGULAR
-        memcpy(at, address(head), 4)
-    return change != IRREGULAR
+        if decoded & 7 == 4:
+            at[3] = head >> 24
 
 
 @cfunc
@@ -171,8 +166,12 @@ def convert_piece(table: CaseTableRef, stretch: StretchRef, first: size, length:
         while candidates:
             at: Bytes = window + trailing_zeros(candidates)
             candidates &= candidates - 1
-            if unlikely(not convert_in_place(table, at)):
-                write_irregular(table, stretch, at - stretch.text)
+            change: u16 = head_of(table, at[0], at[1])[0]
+            if likely(change != LOOK_CLOSER):
+                pair: u16 = (at[0] | at[1] << 8) ^ change
+                memcpy(at, address(pair), 2)
+            else:
+                convert_closely(table, stretch, at)
 
 
 @cfunc
