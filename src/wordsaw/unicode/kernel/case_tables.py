@@ -91,6 +91,7 @@ def head_of(table: CaseTableRef, lead: size, second: size) -> pointer[u16]:
 @exceptval(check=False)
 def note_head(table: CaseTableRef, point: u32) -> cython.void:
     utf8 = declare(u8[4])
+    memset(utf8, 0, 4)
     if point >= 0x80:
         write_utf8(utf8, point)
         direct: cython.bint = point < 0x800 and table.utf8[point] != IRREGULAR
