@@ -37,7 +37,11 @@ def word_tables() -> dict[str, bytes]:
     frequencies = sorted(set(nodes.values()))
     ranks = {frequency: rank for rank, frequency in enumerate(frequencies)}
     children = Counter(node[:-1] for node in nodes if node)
-    rows = sorted(nodes, key=lambda node: (len(node), node))
+    uses = Counter()
+    for node, frequency in nodes.items():
+        uses[node[:1]] += frequency
+    # Common characters come first, so that their words find their first slots free.
+    rows = sorted(nodes, key=lambda node: (len(node), -uses[node[:1]], node))
     units = [ord(row[-1]) if row else 0 for row in rows]
     table = units + [ranks[nodes[row]] for row in rows] + [children[row] for row in rows]
     return {"jieba_frequencies.bin": pack("I", [total, *frequencies]), "jieba_words.bin": pack("H", table)}

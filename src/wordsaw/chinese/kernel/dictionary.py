@@ -7,6 +7,7 @@ from cython import address, cast, cclass, cfunc, declare, exceptval, final, inli
 from cython.cimports.libc.math import INFINITY, log
 from cython.cimports.libc.stdlib import calloc, free, malloc
 from cython.cimports.libc.string import memcpy
+from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.trie import (
@@ -117,6 +118,20 @@ def move_node(old: TrieRef, node: u32, slots: Slots, mask: u32, moved: Points) -
 
 
 @cfunc
+@exceptval(check=False)
+def list_parents(children: pointer[u16], count: size, parents: Points) -> cython.void:
+    """Fill `count + 1` zeros with each row's parent, from the numbers of children."""
+    row: size
+    end: size = 1
+    for row in range(count):
+        end = min(end + children[row], count)
+        parents[end] += 1
+    for row in range(1, count):
+        parents[row] += parents[row - 1]
+
+
+@cfunc
+@inline
 @exceptval(check=False)
 def kind_of(point: u32) -> u8:
     if point >= 0x80:
@@ -309,18 +324,18 @@ class Dictionary:
             self.rank_for(frequency)
         self.make_room(count)
         numbers: bytearray = bytearray(4 * count + 4)
-        nodes: Points = cast(Points, cast(cython.p_char, numbers))
+        nodes: Points = cast(Points, cast(cython.p_char, numbers))  # until a row is placed, its parent's row
+        list_parents(children, count, nodes)
         nodes[0] = WORDS
-        row: size = 1
-        parent: size
-        for parent in range(count):
-            for _ in range(children[parent]):
-                if not parent < row < count or ranks[row] >= len(self.frequencies):
-                    raise ValueError("the shipped dictionary is damaged. Install wordsaw again.")
-                nodes[row] = self.add_child(nodes[parent], units[row])
-                self.trie.slots[nodes[row]] |= cast(u64, ranks[row]) << RANK
-                row += 1
-        for row in range(1, 1 + children[0] if count else 0):
+        row: size
+        for row in range(1, count):
+            ahead: size = min(row + 24, count - 1)
+            prefetch(self.trie.slots + home_of(nodes[nodes[ahead]], units[ahead], self.trie.mask))
+            if nodes[row] >= row or ranks[row] >= len(self.frequencies):
+                raise ValueError("the shipped dictionary is damaged. Install wordsaw again.")
+            nodes[row] = self.add_child(nodes[nodes[row]], units[row])
+            self.trie.slots[nodes[row]] |= cast(u64, ranks[row]) << RANK
+        for row in range(1, min(1 + children[0], count)):
             self.index_character(units[row])
         self.set_total(total)
 

@@ -5,9 +5,9 @@ from cython import address, cast, cfunc, declare, exceptval, inline
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import IGNORE_PHRASES, Cutter, borrow_cutter, return_cutter
-    from wordsaw.chinese.kernel.dictionary import Dictionary, Word
+    from wordsaw.chinese.kernel.dictionary import Dictionary, Word, kind_of
     from wordsaw.chinese.kernel.overlaps import Positions
-    from wordsaw.chinese.kernel.trie import PHRASES, SPLITS, WORDS, TrieRef, character_of, descend
+    from wordsaw.chinese.kernel.trie import IN_BLOCK, PHRASES, SPLITS, WORDS, descend
     from wordsaw.chinese.kernel.word_lists import as_text
     from wordsaw.columns.kernel.jobs import UCS4, Text, text_of
     from wordsaw.columns.kernel.native import Bytes, Points, size, u64
@@ -54,11 +54,11 @@ def store_word(dictionary: Dictionary, points: Points, length: size, frequency: 
 @cfunc
 @inline
 @exceptval(check=False)
-def is_phrase(trie: TrieRef, points: Points, length: size) -> cython.bint:
+def is_phrase(points: Points, length: size) -> cython.bint:
     outside: cython.bint = False
     index: size
     for index in range(length):
-        outside |= character_of(trie, points[index]).unit == 0
+        outside |= not kind_of(points[index]) & IN_BLOCK
     return outside
 
 
@@ -67,7 +67,7 @@ def add_user_word(dictionary: Dictionary, points: Points, length: size, frequenc
     if frequency == NO_FREQUENCY:
         frequency = suggest(dictionary, Text(cast(Bytes, points), length, UCS4))
     store_word(dictionary, points, length, frequency)
-    if is_phrase(address(dictionary.trie), points, length):
+    if is_phrase(points, length):
         dictionary.store(PHRASES, points, length, frequency != 0)
     elif length > 1 and not frequency:
         dictionary.store(SPLITS, points, length, 1)

@@ -5,11 +5,13 @@ from typing import Any
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline
 from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
+from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.dictionary import Dictionary, check_length
     from wordsaw.chinese.kernel.edits import LARGEST_TOTAL, NO_FREQUENCY, add_user_word, is_phrase, store_word
     from wordsaw.chinese.kernel.overlaps import is_space
+    from wordsaw.chinese.kernel.trie import ATTEMPT, IDENTITY, WORDS, TrieRef, home_of
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
@@ -38,6 +40,55 @@ def number_at(points: Points, start: size, end: size) -> u64:
     return number
 
 
+@cfunc
+@inline
+@exceptval(check=False)
+def line_end(points: Points, position: size, length: size) -> size:
+    while position < length and points[position] not in (10, 13):
+        position += 1
+    return position
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def expected_node(trie: TrieRef, node: u32, unit: u32) -> u32:
+    """The slot that the node with this home and unit has, or will get unless another takes it first."""
+    attempt: u32 = 1
+    while trie.slots[node] and trie.slots[node] & IDENTITY != attempt * ATTEMPT | unit:
+        node = (node + attempt) & trie.mask
+        attempt += 1
+    return node
+
+
+@cfunc
+@exceptval(check=False)
+def fetch_paths(trie: TrieRef, points: Points, position: size, length: size) -> size:
+    """Bring the slots that the next lines will touch into the cache. Return where those lines end.
+
+    One word's loads wait for each other, so this takes a step in every word in turn.
+    """
+    cursors = declare(Points[32])
+    nodes = declare(u32[32])
+    count: size = 0
+    index: size
+    while count < 32 and position < length:
+        cursors[count], nodes[count] = points + position, WORDS
+        count += 1
+        position = line_end(points, position, length) + 1
+    while count:
+        left: size = 0
+        for index in range(count):
+            cursors[left], nodes[left] = cursors[index], home_of(nodes[index], cursors[index][0], trie.mask)
+            prefetch(trie.slots + nodes[left])
+            left += cursors[index][0] > ord(" ")
+        count = left
+        for index in range(count):
+            nodes[index] = expected_node(trie, nodes[index], cursors[index][0])
+            cursors[index] += 1
+    return position
+
+
 @final
 @cclass
 class Entries:
@@ -48,6 +99,7 @@ class Entries:
     points: Points
     length: size
     position: size  # of the next line
+    fetched: size
     start: size
     end: size  # of what is left of the line, which at last is the word
     frequency: u64
@@ -69,15 +121,22 @@ class Entries:
         return PyUnicode_FromKindAndData(4, self.points + start, end - start)
 
     @cfunc
+    @inline
+    @exceptval(check=False)
+    def fetch_ahead(self, dictionary: Dictionary) -> cython.bint:
+        """False at the end of the file."""
+        if self.position >= self.fetched:
+            self.fetched = fetch_paths(address(dictionary.trie), self.points, self.position, self.length)
+        return self.position < self.length
+
+    @cfunc
     @exceptval(check=False)
     def next_line(self) -> cython.bint:
         """Go to the next line that is not blank, and trim it."""
         points: Points = self.points
         while self.position < self.length:
             start: size = self.position
-            end: size = start
-            while end < self.length and points[end] not in (10, 13):
-                end += 1
+            end: size = line_end(points, start, self.length)
             self.position = end + 1 + (points[end] == 13 and points[end + 1] == 10)
             self.line += 1
             while start < end and (is_space(points[start]) or points[start] == 0xFEFF):
@@ -135,9 +194,9 @@ class Entries:
 
     def add_user_words(self, dictionary: Dictionary) -> None:
         """Add the entries to a dictionary that nothing else uses yet."""
-        while self.next_user_entry():
+        while self.fetch_ahead(dictionary) and self.next_user_entry():
             word: Points = self.points + self.start
-            if is_phrase(address(dictionary.trie), word, self.end - self.start):
+            if is_phrase(word, self.end - self.start):
                 self.check_phrase(self.text(self.start, self.end), self.frequency != NO_FREQUENCY)
             add_user_word(dictionary, word, self.end - self.start, self.frequency)
 
@@ -159,7 +218,7 @@ class Entries:
 
     def add_main_words(self, dictionary: Dictionary) -> None:
         """The same for a main dictionary, in which a word has no spaces and must have a frequency."""
-        while self.next_line():
+        while self.fetch_ahead(dictionary) and self.next_line():
             word_end: size = self.skip(self.start, False)
             start: size = self.skip(word_end, True)
             end: size = self.skip(start, False)
