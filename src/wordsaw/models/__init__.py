@@ -1,0 +1,1 @@
+"""BERT models run by ONNX Runtime: loading, fill-mask, question answering and the memory report."""

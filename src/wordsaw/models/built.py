@@ -1,0 +1,58 @@
+"""A network whose graph is built from config.json and safetensors."""
+
+from wordsaw.models import runtime
+from wordsaw.models.architecture import Architecture, Head
+from wordsaw.models.batching import Request, pack
+from wordsaw.models.checkpoint import Checkpoint
+from wordsaw.models.encoder import Encoder
+from wordsaw.models.graph import Graph
+from wordsaw.models.network import Logits, Network
+from wordsaw.models.products import InPlace, Int8, Packed
+
+#: Up to this many tokens, a batch runs as fast on mapped weights as on packed ones. Longer ones gain a tenth.
+SHORT_BATCH = 128
+
+
+class BuiltNetwork(Network):
+    """Starts on the mapped file, which loads at once, and packs its weights for the first long batch."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        checkpoint: Checkpoint,
+        head: Head,
+        device: str,
+        threads: int,
+        int8: bool,
+    ) -> None:
+        super().__init__(checkpoint.name, device, threads)
+        self._architecture, self._checkpoint, self._head = architecture, checkpoint, head
+        self.positions, self.vocabulary = architecture.positions, architecture.vocabulary
+        self.token_types = architecture.token_types or None
+        self.columns = architecture.vocabulary if head == "fill-mask" else 2
+        self._products = Int8 if int8 else Packed if device == "cuda" else InPlace
+        self._open()
+
+    def _open(self) -> None:
+        graph = Graph(self._checkpoint.folder, feed_arrays=self._products is InPlace)
+        model = Encoder(self._architecture, self._checkpoint, self._products(graph)).build(self._head)
+        # Weights that were converted from 16 bits stay as they are, since packing would hold them twice.
+        self._packable = graph.feed_arrays and not graph.arrays
+        session = runtime.open_graph(graph, model, self.device, self.threads)
+        self._session = session, graph.arrays if graph.feed_arrays else {}
+
+    def _prepare(self, tokens: int) -> None:
+        can_reread = self._checkpoint.can_reread()
+        if self._packable and tokens > SHORT_BATCH and can_reread:
+            self._session, self._products = None, Packed  # unmap first, so as not to hold the weights twice
+        if self._session is None:
+            if not can_reread:
+                raise RuntimeError(
+                    f"the files of {self.name} have changed since it was loaded. Load it again."
+                )
+            self._open()
+
+    def _logits(self, session: runtime.Session, batch: list[Request]) -> Logits:
+        runner, weights = session
+        logits: Logits = runner.run(None, pack(batch) | weights)[0]
+        return logits

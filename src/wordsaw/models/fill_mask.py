@@ -1,0 +1,134 @@
+"""Predicts the tokens under `[MASK]`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, overload
+
+import numpy as np
+
+from wordsaw.columns.texts import TextsLike
+from wordsaw.models.joint import fill_jointly
+from wordsaw.models.masks import Masked, Ranker, Targets
+from wordsaw.models.masks import Prediction as Prediction
+from wordsaw.models.model import Model
+from wordsaw.models.network import Network
+from wordsaw.models.tokens import InputError, as_strings, checked_count, encode
+from wordsaw.wordpiece.tokenizer import Tokenizer
+
+TEXTS_AT_ONCE = 1024  # bounds the memory of beams and of targets' scores
+
+
+class FillMask(Model):
+    """A masked language model. Make one with `FillMask.from_pretrained(name)`."""
+
+    head = "fill-mask"
+
+    def __init__(self, network: Network, tokenizer: Tokenizer) -> None:
+        super().__init__(network, tokenizer)
+        self.mask_token = self._state.settings.roles.get("mask_token", "")
+        ids = self._state.engine.encode(self.mask_token, False, False)
+        if ids != [self._state.id_of(self.mask_token)]:
+            raise ValueError(f"the tokenizer of {network.name} has no mask token. Load it with mask_token=.")
+        self._ranker = Ranker(network, self._state, ids[0])
+        if self._ranker.room < 1:
+            raise ValueError(f"{network.name} has too few positions for any text: {network.positions}")
+
+    @overload
+    def __call__(
+        self, texts: str, top_k: int = 5, *, targets: Iterable[str] | None = None, joint: bool = False
+    ) -> list[list[Prediction]]: ...
+    @overload
+    def __call__(
+        self, texts: object, top_k: int = 5, *, targets: Iterable[str] | None = None, joint: bool = False
+    ) -> Any: ...
+    def __call__(
+        self, texts: TextsLike, top_k: int = 5, *, targets: Iterable[str] | None = None, joint: bool = False
+    ) -> Any:
+        """For each mask of a text, its `top_k` predictions, best first. For several texts, a list of those.
+
+        `targets` limits the candidates to some words or phrases. Masks are scored together in one pass, each
+        without knowing the others' answers. With `joint`, the k-th predictions of all masks belong together
+        as the k-th best filling, and each score is conditional on the choices to its left.
+        """
+        results = self._predict(as_strings(texts), top_k, targets, joint)
+        return results[0] if isinstance(texts, str) else results
+
+    def complete(self, texts: TextsLike, *, targets: Iterable[str] | None = None) -> Any:
+        """The text with its masks filled jointly and all else as it was. For several texts, a list."""
+        rows = as_strings(texts)
+        results = zip(rows, self._predict(rows, 1, targets, joint=True), strict=True)
+        filled = [self.substitute(text, [best.token for (best,) in masks]) for text, masks in results]
+        return filled[0] if isinstance(texts, str) else filled
+
+    def substitute(self, text: str, tokens: Sequence[str]) -> str:
+        """`text` with its masks replaced by `tokens`, which lose their `##`."""
+        return "".join(self._parts(text, tokens))
+
+    def _parts(self, text: str, tokens: Sequence[str]) -> Iterator[str]:
+        """The text before the first mask, what fills that mask, the text up to the next, and so on."""
+        ((ids, spans, _),) = encode(self._state.engine, [text])
+        masks = spans[ids == self._ranker.mask_id].tolist()
+        if len(masks) != len(tokens):
+            raise ValueError(f"got {len(tokens)} tokens for a text with {len(masks)} masks")
+        done, word = 0, ""
+        for (start, end), token in zip(masks, tokens, strict=True):
+            found = text[start:end]  # a mask token can take up the white space beside it
+            start, end = end - len(found.lstrip()), start + len(found.rstrip())
+            before, word = word, token.removeprefix(self._state.settings.prefix) or token
+            yield text[done:start]
+            yield " " + word if start == done and word == token and self._would_merge(before, word) else word
+            done = end
+        yield text[done:]
+
+    def _would_merge(self, first: str, second: str) -> bool:
+        """Whether two words become one without a space, as English ones do and Chinese ones do not."""
+        ((_, _, words),) = encode(self._state.engine, [first[-1:] + second[:1]])
+        return bool(first) and len(set(words.tolist())) == 1
+
+    def _predict(
+        self, texts: Sequence[str], top_k: int, targets: Iterable[str] | None, joint: bool
+    ) -> list[list[list[Prediction]]]:
+        self._network.check_open()
+        ranker = self._ranker
+        top_k = checked_count("top_k", top_k, most=len(ranker.tokens))
+        pieces = {} if targets is None else self._targets(targets)
+        rank = (
+            partial(ranker.best_targets, targets=pieces)
+            if pieces
+            else partial(ranker.best_tokens, special=not joint)
+        )
+        masked = self._masked(texts)
+        results = []
+        for first in range(0, len(masked), TEXTS_AT_ONCE):
+            part = masked[first : first + TEXTS_AT_ONCE]
+            masks = iter(fill_jointly(part, top_k, rank, pieces, ranker.room) if joint else rank(part, top_k))
+            results += [list(islice(masks, len(text.places))) for text in part]
+        return results
+
+    def _masked(self, texts: Sequence[str]) -> list[Masked]:
+        masked = []
+        for row, (ids, _, _) in enumerate(encode(self._state.engine, texts)):
+            places = np.flatnonzero(ids == self._ranker.mask_id)
+            if not len(places):
+                problem = f"has no mask. Write {self.mask_token} where a token is missing."
+                raise InputError("text", row, texts[row], problem)
+            masked.append(Masked(ids, places))
+        return masked
+
+    def _targets(self, targets: Iterable[str]) -> Targets:
+        state, pieces = self._state, {}
+        for target in as_strings(targets):
+            continues = target.startswith(state.settings.prefix)  # the text "##ing" is three tokens
+            known = state.id_of(target) if continues or target == state.settings.unknown else None
+            ids = state.engine.encode(target, False, False) if known is None else [known]
+            if not ids or (known is None and state.unknown_id in ids):
+                raise ValueError(
+                    f"the vocabulary cannot spell the target {target!r}. Leave it out of targets."
+                )
+            if len(ids) > (self._ranker.room + 1) // 2:
+                raise ValueError(f"the target {target[:60]!r} has {len(ids)} tokens, more than half a window")
+            pieces[target] = tuple(ids)
+        if not pieces:
+            raise ValueError("targets is empty. Pass None to rank the whole vocabulary.")
+        return pieces

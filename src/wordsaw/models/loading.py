@@ -1,0 +1,127 @@
+"""Chooses among a model's files, and checks that its parts fit together."""
+
+import os
+import shlex
+from typing import Any
+
+from wordsaw.models.architecture import Head, read_architecture
+from wordsaw.models.built import BuiltNetwork
+from wordsaw.models.checkpoint import Checkpoint
+from wordsaw.models.exported import ExportedNetwork
+from wordsaw.models.network import Network
+from wordsaw.wordpiece.model_files import ModelFiles
+
+USUAL_POSITIONS = 512
+AUTO_CLASSES = {"fill-mask": "AutoModelForMaskedLM", "question-answering": "AutoModelForQuestionAnswering"}
+
+
+class Loader:
+    """Loads the network of one model for one task."""
+
+    def __init__(self, files: ModelFiles, head: Head, device: str, threads: int, int8: bool) -> None:
+        self.name, self.files, self.head = files.name, files, head
+        self.device, self.threads, self.int8 = device, threads, int8
+
+    def network(self, onnx_file: str | None, max_length: int) -> Network:
+        """From the file that was named, else from safetensors, else from an ONNX file among the rest."""
+        lone, config = self.files.file, self.files.json("config.json")
+        if onnx_file is not None:
+            path = self._find_onnx(onnx_file)
+            if path is None:
+                raise FileNotFoundError(f"{self.name} has no file {onnx_file}")
+            return self._exported(path, config, max_length)
+        if lone and lone.lower().endswith((".onnx", ".ort")):
+            return self._exported(lone, config, max_length)
+        if lone and not lone.endswith(".safetensors"):
+            raise self._no_weights(self.files.folder or ".")
+        try:
+            return self._built(config)
+        except NotBuildable as refusal:
+            path = None if lone else self._find_onnx("model.onnx", "onnx/model.onnx", *self._only_onnx())
+            if path is None:
+                raise refusal.args[0] from None
+            return self._exported(path, config, max_length)
+
+    def _built(self, config: dict[str, Any]) -> Network:
+        if not config:
+            raise NotBuildable(FileNotFoundError(f"{self.name} has neither a config.json nor a model.onnx"))
+        try:
+            architecture = read_architecture(self.name, config)  # before any weights are downloaded
+        except ValueError as error:
+            raise NotBuildable(error) from None
+        single = self.files.file or self.files.find("model.safetensors")
+        paths = [single] if single else self._shards()
+        if not paths:
+            raise NotBuildable(self._no_weights(self.name))
+        checkpoint = Checkpoint(self.name, paths)
+        return BuiltNetwork(architecture, checkpoint, self.head, self.device, self.threads, self.int8)
+
+    def _shards(self) -> list[str]:
+        index = "model.safetensors.index.json"
+        places = self.files.json(index).get("weight_map", {})
+        if not isinstance(places, dict) or not all(map(_is_file_name, places.values())):
+            raise ValueError(
+                f"{index} of {self.name} is damaged: weight_map must name files that lie beside it"
+            )
+        paths = []
+        for shard in sorted(set(places.values())):
+            path = self.files.find(shard)
+            if path is None:
+                raise FileNotFoundError(f"{self.name} lacks {shard}, which its {index} lists")
+            paths.append(path)
+        return paths
+
+    def _only_onnx(self) -> list[str]:
+        names = os.listdir(self.files.folder) if self.files.folder else []
+        found = [name for name in names if name.endswith(".onnx")]
+        return found if len(found) == 1 else []
+
+    def _find_onnx(self, *names: str) -> str | None:
+        for name in names:
+            if path := self.files.find(name):
+                # A large export keeps its weights in a second file, which has to be downloaded too.
+                any(self.files.find(name + ending) for ending in ("_data", ".data"))
+                return path
+        return None
+
+    def _exported(self, path: str, config: dict[str, Any], max_length: int) -> Network:
+        if self.int8:
+            raise ValueError(f"precision='int8' needs safetensors weights; {path} runs as it was exported")
+        stated = [config.get("max_position_embeddings"), max_length]
+        positions = min((n for n in stated if type(n) is int and 0 < n < 1 << 31), default=USUAL_POSITIONS)
+        size = config.get("vocab_size")
+        vocabulary = size if type(size) is int else None
+        return ExportedNetwork(path, self.head, self.device, self.threads, positions, vocabulary)
+
+    def _no_weights(self, source: str) -> FileNotFoundError:
+        script = (
+            "import sys, transformers as t; [c.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2]) "
+            f"for c in (t.{AUTO_CLASSES[self.head]}, t.AutoTokenizer)]"
+        )
+        return FileNotFoundError(
+            f"{self.name} has no safetensors or ONNX weights. wordsaw never reads pytorch_model.bin, since a "
+            "pickle can run code. Convert it where torch and transformers are installed, then load the "
+            f'folder "converted": python -c "{script}" {shlex.quote(source)} converted'
+        )
+
+
+class NotBuildable(Exception):
+    """Holds the error to raise unless the model also comes as an ONNX file."""
+
+
+def _is_file_name(name: object) -> bool:
+    return isinstance(name, str) and name.endswith(".safetensors") and not set(name) & set("/\\:\0")
+
+
+def check_vocabulary(network: Network, size: int) -> None:
+    """Refuse a tokenizer, whose ids are below `size`, that does not belong to the network."""
+    rows = network.vocabulary
+    if rows is None:
+        fits = not isinstance(network, ExportedNetwork) or network.accepts(size - 1)
+    else:
+        fits = size <= rows <= size + max(7, size // 50)  # tables are often padded to a round number
+    if not fits:
+        raise ValueError(
+            f"the vocabulary does not fit {network.name}: the tokenizer has {size} tokens and the model has "
+            f"{rows or 'fewer'}. Pass the model's own tokenizer as tokenizer=."
+        )

@@ -1,0 +1,130 @@
+"""Ranks what could stand in each mask: any token, or the caller's targets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordsaw.models.batching import Ids, Request
+from wordsaw.models.network import Network
+from wordsaw.models.tokens import softmax
+from wordsaw.wordpiece.state import State
+
+
+class Prediction(NamedTuple):
+    """A candidate for one mask, with its probability.
+
+    `token` is the vocabulary's entry, or the target as it was given. A target of several tokens has no `id`.
+    """
+
+    token: str
+    id: int | None
+    score: float
+
+
+class Masked(NamedTuple):
+    """Token ids, without the special ones round them, and the places of the masks that are to be ranked."""
+
+    ids: Ids
+    places: NDArray[np.intp]
+
+
+#: The token ids of each target.
+Targets: TypeAlias = dict[str, tuple[int, ...]]
+#: One question to the model about a mask: how many tokens it stands for, and the first ids among them.
+Step: TypeAlias = tuple[int, tuple[int, ...]]
+Tag: TypeAlias = tuple[int, Step]  # with the number of the mask
+ONE_TOKEN: Step = (1, ())
+
+
+class Ranker:
+    """Each ranking gives one list for each mask of each text, all in one flat list."""
+
+    def __init__(self, network: Network, state: State, mask_id: int) -> None:
+        self.network, self.mask_id, self.tokens = network, mask_id, state.tokens
+        self.template = state.settings.single
+        self.room = network.positions - self.template.size
+        self.nameless = [id for id, token in enumerate(self.tokens) if token is None]
+        self.special = [id for id, token in state.settings.added.items() if token.special]
+
+    def best_tokens(self, texts: Sequence[Masked], count: int, special: bool) -> list[list[Prediction]]:
+        excluded = self.nameless if special else self.nameless + self.special
+        ranked: list[list[Prediction]] = [[] for text in texts for _ in text.places]
+        for (mask, _), scores in self._probabilities(self._step_windows(texts, ONE_TOKEN)):
+            scores = scores[: len(self.tokens)]
+            scores[excluded] = -1
+            ranked[mask] = [
+                Prediction(self.tokens[id] or "", id, score) for id, score in _best(scores, count)
+            ]
+        return ranked
+
+    def best_targets(self, texts: Sequence[Masked], count: int, targets: Targets) -> list[list[Prediction]]:
+        """A target of n tokens gets n masks, which are scored and filled from left to right."""
+        steps = _steps(targets)
+        totals = np.ones((sum(len(text.places) for text in texts), len(targets)))
+        requests = chain.from_iterable(self._step_windows(texts, step) for step in steps)
+        for (mask, step), scores in self._probabilities(requests):
+            members, ids = steps[step]
+            totals[mask, members] *= scores[ids]
+        named = [(target, ids[0] if len(ids) == 1 else None) for target, ids in targets.items()]
+        return [[Prediction(*named[at], score) for at, score in _best(row, count)] for row in totals]
+
+    def _probabilities(self, requests: Iterable[Request]) -> Iterator[tuple[Tag, NDArray[np.float64]]]:
+        for request, logits in self.network.run(requests):
+            first_mask, step = request.tag
+            for mask, row in enumerate(logits, first_mask):
+                yield (mask, step), softmax(row)
+
+    def _step_windows(self, texts: Sequence[Masked], step: Step) -> Iterator[Request]:
+        mask = 0
+        for text in texts:
+            for part in [text] if step == ONE_TOKEN else self._widened(text, *step):
+                yield from self._windows(part, mask, step)
+                mask += len(part.places)
+
+    def _widened(self, text: Masked, length: int, known: tuple[int, ...]) -> Iterator[Masked]:
+        """The text with each mask in turn made into `length` tokens, of which the first are `known`."""
+        middle = np.array(known + (self.mask_id,) * (length - len(known)), np.int32)
+        for place in text.places:
+            left, right = text.ids[:place][-self.room :], text.ids[place + 1 :][: self.room]
+            yield Masked(np.concatenate([left, middle, right]), np.array([len(left) + len(known)]))
+
+    def _windows(self, text: Masked, first_mask: int, step: Step) -> Iterator[Request]:
+        """The text if it fits. If not, masks that are near each other share a window centred on them."""
+        ids, places = text
+        reach = self.room if len(ids) <= self.room else self.room // 2 + 1
+        first = 0
+        while first < len(places):
+            stop = int(places.searchsorted(places[first] + reach))
+            centre = (places[first] + places[stop - 1]) // 2
+            start = max(0, min(centre - self.room // 2, len(ids) - self.room))
+            tag = first_mask + first, step
+            yield self._request(ids[start : start + self.room], places[first:stop] - start, tag)
+            first = stop
+
+    def _request(self, ids: Ids, places: NDArray[np.intp], tag: Tag) -> Request:
+        template = self.template
+        framed = np.array([*template.before, *ids.tolist(), *template.after], np.int32)
+        types = [*template.before_types, *[template.first_type] * len(ids), *template.after_types]
+        return Request(framed, np.array(types, np.int32), places + len(template.before), tag)
+
+
+def _best(scores: NDArray[np.float64], count: int) -> list[tuple[int, float]]:
+    """The places and values of the highest scores that are not negative. Ties go to the lower place."""
+    count = min(count, len(scores))
+    places = np.flatnonzero(scores >= max(0, np.partition(scores, -count)[-count]))
+    places = places[np.argsort(-scores[places], kind="stable")[:count]]
+    return list(zip(places.tolist(), scores[places].tolist(), strict=True))
+
+
+def _steps(targets: Targets) -> dict[Step, tuple[list[int], list[int]]]:
+    """For each step, the targets that share it and the next id of each."""
+    steps: dict[Step, tuple[list[int], list[int]]] = {}
+    for member, ids in enumerate(targets.values()):
+        for known, id in enumerate(ids):
+            members, next_ids = steps.setdefault((len(ids), ids[:known]), ([], []))
+            members.append(member)
+            next_ids.append(id)
+    return steps

@@ -1,0 +1,73 @@
+"""Turns the start and end logits of a context's windows into answers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from wordsaw.models.network import Logits
+from wordsaw.models.tokens import Encoded, softmax
+
+
+class Answer(NamedTuple):
+    """`context[start:end]`, with the probability of its best span of tokens. "No answer" has no text."""
+
+    text: str
+    start: int
+    end: int
+    score: float
+
+
+class Search:
+    """The best answers so far to one question."""
+
+    __slots__ = ("best", "context", "count", "longest", "no_answer", "tokens")
+
+    def __init__(self, context: str, tokens: Encoded, count: int, longest: int) -> None:
+        self.context, self.tokens, self.count, self.longest = context, tokens, count, longest
+        self.best: dict[tuple[int, int], float] = {}
+        self.no_answer = 1.0
+
+    def add_window(self, first: int, logits: Logits) -> None:
+        """Take the logits of [CLS] and of the context's tokens from `first` on."""
+        starts, ends = softmax(logits).T
+        # The context has no answer only if none of its windows has one.
+        self.no_answer = min(self.no_answer, float(starts[0] * ends[0]))
+        found = set()
+        for start, last, score in self._token_spans(starts[1:], ends[1:]):
+            span = self._whole_words(first + start, first + last)
+            self.best[span] = max(score, self.best.get(span, 0.0))
+            found.add(span)
+            if len(found) == self.count:
+                break
+        if len(self.best) > 2 * self.count:
+            self.best = dict(self._ranked(self.best))
+
+    def answers(self, or_none: bool) -> list[Answer]:
+        scores = self.best | {(0, 0): self.no_answer} if or_none else self.best
+        return [
+            Answer(self.context[start:end], start, end, score) for (start, end), score in self._ranked(scores)
+        ]
+
+    def _ranked(self, scores: dict[tuple[int, int], float]) -> list[tuple[tuple[int, int], float]]:
+        return sorted(scores.items(), key=lambda item: (-item[1], item[0]))[: self.count]
+
+    def _token_spans(
+        self, starts: NDArray[np.float64], ends: NDArray[np.float64]
+    ) -> Iterator[tuple[int, int, float]]:
+        """The first and last token and the score of every span, best first."""
+        width = min(self.longest, len(ends))
+        padded = np.concatenate([ends, np.zeros(width - 1)])
+        scores = (starts[:, None] * sliding_window_view(padded, width)).ravel()
+        order = [scores.argmax()] if self.count == 1 else np.argsort(-scores, kind="stable")
+        for place in order:
+            start, extra = divmod(int(place), width)
+            if start + extra < len(ends):
+                yield start, start + extra, float(scores[place])
+
+    def _whole_words(self, first: int, last: int) -> tuple[int, int]:
+        _, spans, words = self.tokens
+        first, last = int(words.searchsorted(words[first])), int(words.searchsorted(words[last], "right")) - 1
+        return int(spans[first, 0]), int(spans[last, 1])
