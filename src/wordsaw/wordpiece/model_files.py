@@ -50,7 +50,9 @@ class ModelFiles:
         try:
             path: str = hub.hf_hub_download(self.name, name, **self._hub)
         except errors.LocalEntryNotFoundError as error:
-            if self.offline or self._known_absent(name):
+            # A mirror answers a missing file with a bare 404, which the library takes for an outage.
+            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+            if status == 404 or self.offline or self._known_absent(name):
                 return None
             # To go on without the file could change the ids.
             raise OSError(
