@@ -44,7 +44,7 @@ class ModelFiles:
         from huggingface_hub import errors
 
         name = f"{self._subfolder}/{name}" if self._subfolder else name
-        pinned = hub.file_download.REGEX_COMMIT_HASH.match(self._hub.get("revision") or "")
+        pinned = any(self._found.values())
         if pinned and not self._hub.get("force_download") and self._known_absent(name):
             return None
         try:
