@@ -7,7 +7,7 @@ from cython import address, cast, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.list import PyList_New
 from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF, PyObject
-from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicode_New
 from cython.cimports.wordsaw.columns.cpu import likely, prefetch
 
 if not cython.compiled:
@@ -19,7 +19,8 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Points, size, u32, u64
 
 Recent: Any = cython.struct(key=u64, word=pointer[PyObject])
-recent_words = declare(Recent[16384])  # with their strings, at most 1.7 MB
+recent_words = declare(Recent[65536])  # with their strings, at most 6 MB
+recent_misses = declare(u64)
 KEY_MASKS = declare(u64[5], [0, 0x1FFFFF, 0x3FFFFFFFFFF, 0x7FFFFFFFFFFFFFFF, 0])
 
 
@@ -36,14 +37,37 @@ def key_of(points: Points, length: size) -> u64:
 @inline
 @exceptval(check=False)
 def recent_for(key: u64) -> pointer[Recent]:
-    return recent_words + (key * cast(u64, 0x9E3779B97F4A7C15) >> 50)
+    return recent_words + (key * cast(u64, 0x9E3779B97F4A7C15) >> 48)
+
+
+@cfunc
+@inline
+def make_string(points: Points, length: size) -> object:
+    bits: u32 = 0  # as good as the maximum for choosing a width
+    index: size = 0
+    while index < length:
+        bits |= points[index]
+        index += 1
+    if length < 2 or bits > 0xFFFF:
+        return PyUnicode_FromKindAndData(4, points, length)
+    word: object = PyUnicode_New(length, bits)
+    data: Bytes = cast(Bytes, PyUnicode_DATA(word))
+    if bits > 0xFF:
+        for index in range(length):
+            cast(Units, data)[index] = points[index]
+    else:
+        for index in range(length):
+            data[index] = points[index]
+    return word
 
 
 @cfunc
 def new_word(points: Points, length: size, key: u64) -> object:
-    word: object = PyUnicode_FromKindAndData(4, points, length)
-    if key:
-        recent: pointer[Recent] = recent_for(key)
+    global recent_misses
+    word: object = make_string(points, length)
+    recent: pointer[Recent] = recent_for(key)
+    recent_misses += 1
+    if key and (not recent.key or recent_misses & 15 == 0):  # so that rare words seldom push out common ones
         Py_XDECREF(recent.word)
         Py_INCREF(word)
         recent.key, recent.word = key, cast(pointer[PyObject], word)
