@@ -132,7 +132,7 @@ def test_bytes_are_utf8():
 
 def test_wrong_arguments_are_named():
     segmenter = Segmenter()
-    with pytest.raises(TypeError, match="not list. Use cut_batch"):
+    with pytest.raises(TypeError, match=r"not list\. Use cut_batch"):
         segmenter.lcut(["北京"])
     with pytest.raises(TypeError, match="not NoneType"):
         segmenter.lcut(None)

@@ -43,7 +43,8 @@ def shipped_dictionary() -> Dictionary:
     total, *frequencies = memoryview(read_data("jieba_frequencies.bin")).cast("I")
     dictionary = Dictionary(hmm_tables())
     dictionary.load_nodes(total, frequencies, read_data("jieba_words.bin"))
-    return dictionary.__enter__()
+    dictionary.__enter__()
+    return dictionary
 
 
 def empty_dictionary() -> Dictionary:

@@ -1,18 +1,18 @@
-"""The owner of a trie's memory, and all that writes to it."""
+"""The owner of a trie's memory, which fills it, copies it and lists it."""
 
 from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, pointer, sizeof
 from cython.cimports.libc.math import INFINITY, log
-from cython.cimports.libc.stdlib import calloc, free, malloc
+from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
+    from wordsaw.chinese.kernel.placing import move_node, new_slots, place
+    from wordsaw.chinese.kernel.spelling import LONGEST_WORD, Word, spell
     from wordsaw.chinese.kernel.trie import (
-        ATTEMPT,
-        CHILD_MARKS,
         DIGIT,
         EDITED,
         FIRST_HAN,
@@ -20,7 +20,6 @@ if not cython.compiled:
         IN_BLOCK,
         LETTER,
         LINE_FEED,
-        PASSED_MARKS,
         PAST_HAN,
         PHRASES,
         RANK,
@@ -28,93 +27,21 @@ if not cython.compiled:
         SPLITS,
         STARTS_PHRASE,
         SYMBOL,
-        UNIT,
         WORDS,
         Character,
         Doubles,
         Slots,
         Trie,
-        TrieRef,
         character_of,
         child_by_unit,
         descend,
         home_of,
-        parent_of,
         rank_of,
         takes_two_units,
     )
-    from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
-    from wordsaw.columns.kernel.utf8 import read_points
 
-LONGEST_WORD = declare(cython.const[size], 1000)  # which bounds the work for each character of a text
 MOST_RANKS = declare(cython.const[size], 0x800000)
-
-
-@final
-@cclass
-class Word:
-    """The code points of a dictionary word."""
-
-    points: u32[1000]
-    length: size
-
-    def __init__(self, word: object) -> None:
-        if not isinstance(word, str):
-            raise TypeError(f"a word must be str, not {type(word).__name__}")
-        text: Text = text_of(word)
-        check_length(text.length)
-        self.length = read_points(address(text), self.points, text.length)
-
-
-@cfunc
-@inline
-def check_length(length: size) -> cython.void:
-    if length > LONGEST_WORD:
-        raise ValueError(f"a word may have at most {LONGEST_WORD} characters, not {length}")
-
-
-@cfunc
-def new_slots(count: size) -> Slots:
-    slots: Slots = cast(Slots, calloc(count, 8)) if count <= 0x80000000 else cython.NULL
-    if not slots:
-        raise MemoryError("no memory for a dictionary of this size")
-    root: u32
-    for root in range(SPLITS + 1):
-        slots[root] = 255 * ATTEMPT  # taken, at an attempt that no search gets to
-    return slots
-
-
-@cfunc
-@inline
-@exceptval(check=False)
-def place(slots: Slots, mask: u32, parent: u32, unit: u32) -> u32:
-    """Add a child that `parent` does not have yet. 0 if it finds no free slot."""
-    node: u32 = home_of(parent, unit, mask)
-    attempt: u32 = 1
-    while slots[node]:
-        slots[node] |= cast(u64, 1) << (PASSED_MARKS + (unit & 7))
-        if attempt == 254:
-            return 0
-        node = (node + attempt) & mask
-        attempt += 1
-    slots[node] = attempt * ATTEMPT | unit
-    slots[parent] |= cast(u64, 1) << (CHILD_MARKS + (unit & 7))
-    return node
-
-
-@cfunc
-@exceptval(check=False)
-def move_node(old: TrieRef, node: u32, slots: Slots, mask: u32, moved: Points) -> u32:
-    """Copy a node and its ancestors to another table. Return its number there, or 0 as `place` does."""
-    if node <= SPLITS:
-        return node
-    if not moved[node]:
-        slot: u64 = old.slots[node]
-        parent: u32 = move_node(old, parent_of(node, slot, old.mask), slots, mask, moved)
-        moved[node] = place(slots, mask, parent, slot & UNIT) if parent else 0
-        slots[moved[node]] |= slot & -EDITED
-    return moved[node]
 
 
 @cfunc
@@ -339,23 +266,6 @@ class Dictionary:
             self.index_character(units[row])
         self.set_total(total)
 
-    @cfunc
-    def spell(self, node: u32) -> Any:
-        """The root above a node, and the text that leads from it to the node. None in mid-character."""
-        units = []
-        while node > SPLITS:
-            units.append(self.trie.slots[node] & UNIT)
-            node = parent_of(node, self.trie.slots[node], self.trie.mask)
-        characters = []
-        while units:
-            point: u32 = units.pop()
-            if takes_two_units(point):
-                if not units:
-                    return None
-                point = (point - 0xD800) << 16 | units.pop()
-            characters.append(chr(point))
-        return node, "".join(characters)
-
     def entries(self, edited: cython.bint) -> list[tuple[int, str, int]]:
         """The root, text and frequency of each node, or of each edited one, in no particular order."""
         found = []
@@ -364,7 +274,7 @@ class Dictionary:
             for node in range(WORDS, self.capacity()):
                 slot: u64 = self.trie.slots[node]
                 if slot & EDITED or (slot and node > SPLITS and not edited):
-                    spelling = self.spell(node)
+                    spelling = spell(address(self.trie), node)
                     if spelling is not None:
                         found.append((*spelling, self.frequencies[slot >> RANK]))
         return found

@@ -1,12 +1,15 @@
 """Adding words to a dictionary, with jieba's arithmetic."""
 
+from typing import Any
+
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import IGNORE_PHRASES, Cutter, borrow_cutter, return_cutter
-    from wordsaw.chinese.kernel.dictionary import Dictionary, Word, kind_of
+    from wordsaw.chinese.kernel.dictionary import Dictionary, kind_of
     from wordsaw.chinese.kernel.overlaps import Positions
+    from wordsaw.chinese.kernel.spelling import Word
     from wordsaw.chinese.kernel.trie import IN_BLOCK, PHRASES, SPLITS, WORDS, descend
     from wordsaw.chinese.kernel.word_lists import as_text
     from wordsaw.columns.kernel.jobs import UCS4, Text, text_of
@@ -78,7 +81,7 @@ def joining_frequency(dictionary: Dictionary, word: object) -> int:
     return suggest(dictionary, text_of(word))
 
 
-def with_word(dictionary: Dictionary, word: object, frequency: object) -> Dictionary:
+def with_word(dictionary: Dictionary, word: object, frequency: Any) -> Dictionary:
     """`dictionary` with a word added, or a copy if it has readers. A frequency of None is worked out."""
     spelling: Word = Word(word)
     number: u64 = NO_FREQUENCY if frequency is None else min(frequency, LARGEST_TOTAL + 1)

@@ -8,9 +8,10 @@ from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.dictionary import Dictionary, check_length
+    from wordsaw.chinese.kernel.dictionary import Dictionary
     from wordsaw.chinese.kernel.edits import LARGEST_TOTAL, NO_FREQUENCY, add_user_word, is_phrase, store_word
     from wordsaw.chinese.kernel.overlaps import is_space
+    from wordsaw.chinese.kernel.spelling import check_length
     from wordsaw.chinese.kernel.trie import ATTEMPT, IDENTITY, WORDS, TrieRef, home_of
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
@@ -105,8 +106,8 @@ class Entries:
     frequency: u64
     tag_start: size
     tag_end: size
-    known_tags: object
-    check_phrase: object
+    known_tags: Any
+    check_phrase: Any
 
     def __init__(self, content: str, known_tags: Any, check_phrase: Any) -> None:
         """`check_phrase(word, has_frequency)` raises if a word that is not a block looks like a mistake."""

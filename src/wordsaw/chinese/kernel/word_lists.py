@@ -7,7 +7,7 @@ from cython import address, cast, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.list import PyList_New
 from cython.cimports.cpython.ref import Py_INCREF, Py_XDECREF, PyObject
-from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicode_New
+from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 from cython.cimports.wordsaw.columns.cpu import likely, prefetch
 
 if not cython.compiled:
@@ -41,30 +41,9 @@ def recent_for(key: u64) -> pointer[Recent]:
 
 
 @cfunc
-@inline
-def make_string(points: Points, length: size) -> object:
-    bits: u32 = 0  # as good as the maximum for choosing a width
-    index: size = 0
-    while index < length:
-        bits |= points[index]
-        index += 1
-    if length < 2 or bits > 0xFFFF:
-        return PyUnicode_FromKindAndData(4, points, length)
-    word: object = PyUnicode_New(length, bits)
-    data: Bytes = cast(Bytes, PyUnicode_DATA(word))
-    if bits > 0xFF:
-        for index in range(length):
-            cast(Units, data)[index] = points[index]
-    else:
-        for index in range(length):
-            data[index] = points[index]
-    return word
-
-
-@cfunc
 def new_word(points: Points, length: size, key: u64) -> object:
     global recent_misses
-    word: object = make_string(points, length)
+    word: object = PyUnicode_FromKindAndData(4, points, length)
     recent: pointer[Recent] = recent_for(key)
     recent_misses += 1
     if key and (not recent.key or recent_misses & 15 == 0):  # so that rare words seldom push out common ones
