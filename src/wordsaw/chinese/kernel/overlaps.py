@@ -75,7 +75,10 @@ def add_search_words(trie: TrieRef, scratch: JobRef, bounds: Positions, count: s
 @nogil
 @exceptval(check=False)
 def is_space(point: u32) -> cython.bint:
-    return cast(cython.Py_UCS4, point).isspace()
+    """As `str.isspace`, which Cython calls only with the GIL."""
+    if point < 0x1680:
+        return point - 9 < 5 or point - 0x1C < 5 or point in (0x85, 0xA0)
+    return point - 0x2000 < 11 or point in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
 
 @cfunc
