@@ -57,8 +57,9 @@ def load_fill_mask(model: str, **options: Any) -> Any:
 
 
 def load_pipeline(task: str, model: str) -> Any:
-    from transformers import pipeline
+    from transformers import logging, pipeline
 
+    logging.set_verbosity_error()
     return pipeline(task, model_folder(model), device="cpu")
 
 
@@ -73,7 +74,7 @@ def sentence_cell(name: str, model: str, threads: int, target: float, precision:
         Engine("wordsaw", ours, rows=lambda masks: masks[0][0].id),
         Engine("transformers", theirs, rows=lambda best: best[0]["token"], reference=precision == "float32"),
     ]
-    text = partial(masked_sentences, model, 10)
+    text = partial(masked_sentences, model, 15)
     options = {"batch": None, "unit": "ms", "seconds": 5, "threads": threads, "target": target}
     return Speed(on_threads(f"`FillMask`, {name}", threads), engines, text=text, **options)
 
@@ -148,7 +149,7 @@ CELLS = [
     sentence_cell("one English sentence", DISTILBERT, 1, 2.5),
     *(sentence_cell("int8, one Chinese sentence", CHINESE, threads, 5, "int8") for threads in (1, 2)),
     *map(list_cell, (1, 2)),
-    *(question_cell("a context of 30 words", 30, 10, threads, 1.7) for threads in (1, 2)),
+    *(question_cell("a context of 30 words", 30, 15, threads, 1.7) for threads in (1, 2)),
     *(question_cell("a context of 600 words", 600, 2, threads, 1) for threads in (1, 2)),
     process_cell("New process to first `FillMask` answer", lambda: [SENTENCE], unit="s", target=6),
     process_cell("Peak memory for 16 Chinese sentences", partial(masked_sentences, CHINESE, 16), unit="MB"),

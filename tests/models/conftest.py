@@ -73,7 +73,9 @@ def answering_model(tmp_path_factory):
 def fill(masked_model):
     from wordsaw import FillMask
 
-    return FillMask.from_pretrained(masked_model.folder, threads=1)
+    fill = FillMask.from_pretrained(masked_model.folder, threads=1)
+    fill(["[MASK]"] * 100)  # packs the weights, so that equal calls give equal scores from here on
+    return fill
 
 
 @pytest.fixture(scope="session")

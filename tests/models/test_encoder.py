@@ -47,11 +47,12 @@ def test_probabilities_equal_pytorchs_on_mapped_and_on_packed_weights(shape, tmp
             assert_agrees(masks, small.probabilities(text))
 
 
-def test_weights_are_packed_only_for_a_long_batch(masked_model):
+@pytest.mark.parametrize("more", [[TEXTS[:1], TEXTS[:1]], [TEXTS * 9]], ids=["third batch", "long batch"])
+def test_weights_are_packed_only_when_there_is_more_to_do(masked_model, more):
     fill = FillMask.from_pretrained(masked_model.folder)
-    fill(TEXTS[1])
-    assert fill._network._products is products.InPlace
-    fill(TEXTS * 9)
+    for texts in (TEXTS[:1], *more):
+        assert fill._network._products is products.InPlace
+        fill(texts)
     assert fill._network._products is products.Packed
 
 

@@ -153,6 +153,7 @@ def test_a_text_without_a_mask_is_named(fill):
         (TWO, {"targets": ["cat", "a ☃"]}, ValueError, "cannot spell the target 'a ☃'"),
         (TWO, {"targets": [" "]}, ValueError, "cannot spell the target ' '"),
         (TWO, {"targets": ["a " * 40]}, ValueError, "more than half a window"),
+        (TWO, {"targets": [7]}, TypeError, "targets must be str, not 7"),
         ([TWO, None], {}, TypeError, "row 1"),
         ([TWO, 3], {}, TypeError, "row 1"),
         (TWO.encode(), {}, TypeError, "bytes"),

@@ -9,12 +9,13 @@ from wordsaw.models.graph import Graph
 from wordsaw.models.network import Logits, Network
 from wordsaw.models.products import InPlace, Int8, Packed
 
-#: Up to this many tokens, a batch runs as fast on mapped weights as on packed ones. Longer ones gain a tenth.
-SHORT_BATCH = 128
+# Packed weights run up to a fifth faster than mapped ones, but packing takes as long as ten short batches.
+# A process that asks only a question or two is better off without it.
+MAPPED_BATCHES, SHORT_BATCH = 2, 128
 
 
 class BuiltNetwork(Network):
-    """Starts on the mapped file, which loads at once, and packs its weights for the first long batch."""
+    """Starts on the mapped file, which loads at once, and packs its weights when there is more to do."""
 
     def __init__(
         self,
@@ -31,6 +32,7 @@ class BuiltNetwork(Network):
         self.token_types = architecture.token_types or None
         self.columns = architecture.vocabulary if head == "fill-mask" else 2
         self._products = Int8 if int8 else Packed if device == "cuda" else InPlace
+        self._batches = 0
         self._open()
 
     def _open(self) -> None:
@@ -43,7 +45,8 @@ class BuiltNetwork(Network):
 
     def _prepare(self, tokens: int) -> None:
         can_reread = self._checkpoint.can_reread()
-        if self._packable and tokens > SHORT_BATCH and can_reread:
+        self._batches += 1
+        if self._packable and can_reread and (tokens > SHORT_BATCH or self._batches > MAPPED_BATCHES):
             self._session, self._products = None, Packed  # unmap first, so as not to hold the weights twice
         if self._session is None:
             if not can_reread:

@@ -118,9 +118,10 @@ class FillMask(Model):
 
     def _targets(self, targets: Iterable[str]) -> Targets:
         state, pieces = self._state, {}
-        for target in as_strings(targets):
-            continues = target.startswith(state.settings.prefix)  # the text "##ing" is three tokens
-            known = state.id_of(target) if continues or target == state.settings.unknown else None
+        for target in [targets] if isinstance(targets, str) else targets:
+            if not isinstance(target, str):
+                raise TypeError(f"targets must be str, not {target!r}")
+            known = state.id_of(target)  # such as "##ing", which as text is three tokens
             ids = state.engine.encode(target, False, False) if known is None else [known]
             if not ids or (known is None and state.unknown_id in ids):
                 raise ValueError(

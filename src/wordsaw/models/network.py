@@ -60,8 +60,10 @@ class Network(ABC):
 
     def _leave_parent(self) -> None:
         if self._process != os.getpid():
-            _inherited.append(self._session)
-            self._session, self._lock, self._process = None, threading.Lock(), os.getpid()
+            if self.threads > 1:
+                _inherited.append(self._session)
+                self._session = None
+            self._lock, self._process = threading.Lock(), os.getpid()
 
     def _session_for(self, tokens: int) -> runtime.Session:
         self._leave_parent()
