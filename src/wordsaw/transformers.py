@@ -52,7 +52,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):
     def __init__(self, vocab: Any = None, **options: Any) -> None:
         if not isinstance(vocab, Tokenizer):
             vocab = Tokenizer(vocab, **take(options, OPTIONS | {"vocab_file"}))
-        self.core = vocab
+        self.core: Tokenizer = vocab
         defaults = {name: getattr(vocab, name) for name in (*CALL_DEFAULTS, "name_or_path")}
         roles = {**vocab.special_tokens_map, "extra_special_tokens": vocab.extra_special_tokens}
         super().__init__(**{**defaults, **roles, **options})  # type: ignore[no-untyped-call]
@@ -61,12 +61,12 @@ class AutoTokenizer(PreTrainedTokenizerBase):
     def from_pretrained(  # type: ignore[override]
         cls, pretrained_model_name_or_path: str | os.PathLike[str], **options: Any
     ) -> Self:
-        """Load any model that `wordsaw.Tokenizer.from_pretrained` loads. Other options go to the base class."""
+        """Load as `wordsaw.Tokenizer.from_pretrained` does. Other options go to the base class."""
         ours = take(options, OPTIONS | set(HUB_OPTIONS))
         options.pop("config", None)
         return cls(Tokenizer.from_pretrained(pretrained_model_name_or_path, **ours), **options)
 
-    def save_pretrained(  # type: ignore[override]
+    def save_pretrained(
         self,
         save_directory: str | os.PathLike[str],
         legacy_format: bool | None = None,
@@ -86,7 +86,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):
     # Encoding. The base class takes longer over the options than the engine takes over a sentence, so plain
     # calls pass it by.
 
-    def __call__(self, text: Any = None, text_pair: Any = None, *more: Any, **options: Any) -> Any:  # type: ignore[override]
+    def __call__(self, text: Any = None, text_pair: Any = None, *more: Any, **options: Any) -> Any:
         if more or text is None or not CALL_KEYWORDS.issuperset(options):
             return super().__call__(text, text_pair, *more, **options)
         return self._encoded(text, text_pair, options)
@@ -124,7 +124,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):
             ids, options.get("max_length"), options.get("verbose", True)
         )
 
-    def encode(  # type: ignore[override]
+    def encode(
         self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, *more: Any, **options: Any
     ) -> Any:
         if more or options or text_pair is not None or not isinstance(text, str):

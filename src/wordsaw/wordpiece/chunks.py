@@ -28,7 +28,7 @@ class Tokens(NamedTuple):
 
 
 class Chunker:
-    """Each slice is scanned from its own start, since a word that was cut has other pieces than it had whole."""
+    """Each slice is scanned from its own start, since the rest of a cut word has new pieces."""
 
     def __init__(self, state: State, split_special: bool, max_tokens: int, overlap: int) -> None:
         self.engine, self.split_special = state.engine, split_special
@@ -48,7 +48,7 @@ class Chunker:
     def slices(self, text: str) -> list[str]:
         if not isinstance(text, str):
             raise TypeError(f"chunk takes one str, not {type(text).__name__}. Call it for each text.")
-        slices = []
+        slices: list[str] = []
         start = covered = 0
         while covered < len(text):
             tokens = self.read(text, start)
@@ -107,8 +107,8 @@ class Chunker:
             if self.fits(tokens.text[:end]):
                 return end
         raise ValueError(
-            f"character {start} of the text makes more than the {self.room} tokens that a chunk has room for. "
-            "Raise max_tokens."
+            f"character {start} of the text makes more than the {self.room} tokens that a chunk has room "
+            "for. Raise max_tokens."
         )
 
     def fits(self, text: str) -> bool:

@@ -13,7 +13,7 @@ from wordsaw.wordpiece.batching.options import IDS
 from wordsaw.wordpiece.batching.scanning import Lanes, added_spellings, loose_ids, scan, trim_spans
 from wordsaw.wordpiece.state import State
 
-#: What a call leaves behind: its rows, the tokenizer's state, the texts, `split_special_tokens` and `threads`.
+#: A call's rows, the tokenizer's state, the texts, `split_special_tokens` and `threads`.
 Call: TypeAlias = tuple[Rows, State, Inputs, bool, int | None]
 
 

@@ -78,8 +78,9 @@ def why_ragged(rows: Rows) -> str:
         row = lengths.index(max(lengths))
         width = options.pad_length + -options.pad_length % (options.pad_multiple or 1)
         return (
-            f"cannot make one array: row {samples[row]} has {lengths[row]} tokens and the others are padded to "
-            f"{width}. Pass truncation=True to cut it, and return_overflowing_tokens=True to keep the rest as windows."
+            f"cannot make one array: row {samples[row]} has {lengths[row]} tokens and the others are "
+            f"padded to {width}. Pass truncation=True to cut it, and return_overflowing_tokens=True to keep "
+            "the rest as windows."
         )
     row = next(row for row, length in enumerate(lengths) if length != lengths[0])
     name = f"a window of row {samples[row]}" if options.overflow else f"row {row}"

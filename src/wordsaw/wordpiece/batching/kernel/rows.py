@@ -118,7 +118,7 @@ class Rows:
             free(values)
         return result
 
-    def put_lists(self, target: dict[str, Any], batched: cython.bint) -> None:
+    def put_lists(self, target: Any, batched: cython.bint) -> None:
         """Store the plan's fields as lists of rows, or just the one row."""
         pause: cython.bint = self.layout.count * self.layout.longest > 4096 and gc.isenabled()
         if pause:
@@ -131,7 +131,7 @@ class Rows:
             if pause:
                 gc.enable()
 
-    def put_arrays(self, target: dict[str, Any]) -> bool:
+    def put_arrays(self, target: Any) -> bool:
         """Store the plan's fields as int64 arrays. False if the rows differ in length."""
         if self.layout.longest > max(self.layout.shortest, self.layout.width):
             return False
@@ -167,15 +167,13 @@ class Rows:
         job.lanes[1].used += self.layout.count
 
     def lengths(self) -> list[int]:
-        row: size
         return [padded_length(address(self.layout), self.layout.windows + row) for row in range(len(self))]
 
     def samples(self) -> list[int]:
-        row: size
         return [self.layout.windows[row].sample for row in range(len(self))]
 
     def describe(self, row: size) -> tuple[int, int, list[tuple[int, int, int]]]:
-        """A row's sample, its length, and for each text: start and stop in the row, and start in the lanes."""
+        """A row's sample and length, and for each text its start and stop there and start in the lanes."""
         window: WindowRef = self.window(row)
         texts = []
         side: size

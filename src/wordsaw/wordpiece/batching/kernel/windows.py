@@ -90,8 +90,8 @@ def share_room(
         kept[1 - cut], kept[cut] = whole.lengths[1 - cut], room - whole.lengths[1 - cut]
         if kept[cut] <= 0:
             raise ValueError(
-                f"the {'first' if cut else 'second'} text of row {whole.sample} may not be cut, and leaves no "
-                f"room for the other in max_length={plan.max_length}. Raise max_length, shorten that text, "
+                f"the {'first' if cut else 'second'} text of row {whole.sample} may not be cut, and leaves "
+                f"no room for the other in max_length={plan.max_length}. Raise max_length, shorten that text, "
                 "or pass truncation='longest_first'."
             )
 
