@@ -165,7 +165,7 @@ def test_objects_do_not_pile_up_over_many_calls():
 
     def work(numbers):
         for number in numbers:
-            text = f"{chr(0x4E00 + number % 20000)}{chr(0x4E00 + number % 19997)}，{number}"
+            text = f"{chr(0x4E00 + number % 20_000)}啊，中华人民共和国{number}"
             segmenter.lcut(text), segmenter.tokenize(text, "search"), segmenter.add_word("杭研", 3, "n")
         return sys.getallocatedblocks()
 

@@ -13,7 +13,7 @@ from loop import fuzz
 
 from wordsaw import Segmenter
 
-sys.path.append(str(Path(__file__).parents[2]))
+sys.path.insert(0, str(Path(__file__).parents[2]))
 from tests.chinese.jieba_reference import Reference, assert_same_words
 
 ALPHABETS = [
