@@ -88,7 +88,7 @@ def test_runs_of_dictionary_words_and_rare_characters(reference):
 
 @pytest.mark.parametrize("filler", ["中", "，", "\r\n", " ", "a", "好，", "1.", "T恤"])
 def test_nothing_changes_where_a_long_text_is_divided(reference, filler):
-    texts = [(filler * 512)[:length] + "\r\n，，北京 \r\nab" for length in range(509, 513)]
+    texts = [(filler * 1024)[:length] + "\r\n，，北京 \r\nab" for length in range(1021, 1025)]
     assert_same_words(Segmenter(), reference, texts)
 
 

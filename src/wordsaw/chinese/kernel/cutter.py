@@ -54,7 +54,7 @@ WITH_POSITIONS = declare(cython.const[u32], 8)
 IGNORE_PHRASES = declare(cython.const[u32], 16)
 CUTS_ONLY = declare(cython.const[u32], 32)  # in accurate mode, list no bounds and leave the count at 0
 
-PIECE = declare(cython.const[size], 512)
+PIECE = declare(cython.const[size], 1024)
 
 
 @final

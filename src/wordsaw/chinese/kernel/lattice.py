@@ -30,7 +30,6 @@ if not cython.compiled:
         has_mark,
         home_of,
         rank_of,
-        search_from,
     )
     from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u16, u32, u64
 
@@ -45,6 +44,7 @@ Lattice: Any = cython.struct(
     pairs=Doubles,  # the weight of the word of two characters, or minus infinity
     triples=Points,  # the node of three characters, or 0
     probes=Probes,
+    found=Probes,
     units=Units,  # 0 outside blocks
     steps=Units,  # the length of the best route's first word
     kinds=Bytes,
@@ -54,7 +54,7 @@ Lattice: Any = cython.struct(
 )
 LatticeRef: Any = cython.typedef(pointer[Lattice])
 MARGIN = declare(cython.const[size], 32)
-BYTES_PER_CHARACTER = declare(cython.const[size], 35)
+BYTES_PER_CHARACTER = declare(cython.const[size], 43)
 
 
 @cfunc
@@ -66,7 +66,8 @@ def lay_out(lattice: LatticeRef, memory: Bytes, room: size) -> cython.void:
     lattice.singles = cast(Doubles, memory)
     lattice.pairs = lattice.singles + room
     lattice.probes = cast(Probes, lattice.pairs + room)
-    lattice.triples = cast(Points, lattice.probes + room)
+    lattice.found = lattice.probes + room
+    lattice.triples = cast(Points, lattice.found + room)
     lattice.units = cast(Units, lattice.triples + room)
     lattice.steps = lattice.units + room
     lattice.kinds = cast(Bytes, lattice.steps + room) + 1
@@ -105,22 +106,31 @@ def read_characters(trie: Trie, lattice: Lattice, all_kinds: Bytes) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def keep_found(trie: TrieRef, probes: Probes, count: size, units: Units) -> size:
-    """Turn the homes in `probes` into nodes, and drop those that do not exist. Return how many are left."""
+def look_up(trie: TrieRef, probes: Probes, count: size, units: Units, found: Probes) -> size:
+    """List the nodes that exist among the homes in `probes`, in any order, and return their number.
+
+    Each round makes one attempt for every probe that is left.
+    """
     slots: Slots = trie.slots
-    found: size = 0
+    mask: u32 = trie.mask
+    hits: size = 0
+    attempt: u32 = 1
     index: size
-    for index in range(count):
-        probe: Probe = probes[index]
-        unit: u32 = units[probe.position]
-        slot: u64 = slots[probe.node]
-        hit: u32 = slot & IDENTITY == ATTEMPT | unit
-        if unlikely(has_mark(slot, PASSED_MARKS, unit) > hit):
-            probe.node = search_from(trie, probe.node, unit)
-            hit = probe.node != 0
-        probes[found] = probe
-        found += hit
-    return found
+    while count and attempt < 255:
+        left: size = 0
+        for index in range(count):
+            position: u32 = probes[index].position
+            node: u32 = probes[index].node
+            slot: u64 = slots[node]
+            hit: u32 = slot & IDENTITY == attempt * ATTEMPT | units[position]
+            unit: u32 = units[position]
+            found[hits] = probes[index]
+            hits += hit
+            probes[left].position, probes[left].node = position, (node + attempt) & mask
+            left += has_mark(slot, PASSED_MARKS, unit) > hit
+        count = left
+        attempt += 1
+    return hits
 
 
 @cfunc
@@ -146,7 +156,7 @@ def weigh_pairs(trie: TrieRef, lattice: LatticeRef, count: size) -> size:
     longer: size = 0
     index: size
     for index in range(count):
-        probe: Probe = probes[index]
+        probe: Probe = lattice.found[index]
         slot: u64 = slots[probe.node]
         lattice.pairs[probe.position] = logs[slot >> RANK] - log_total
         if unlikely(lattice.singles[probe.position] <= -log_total) and slot >> RANK:
@@ -167,13 +177,13 @@ def find_words(trie: TrieRef, lattice: LatticeRef) -> cython.bint:
     """Fill `singles`, `pairs` and `triples`, where the few longer words start. False if no pair is found."""
     count: size = read_characters(trie[0], lattice[0], address(lattice.all_kinds))
     memset(lattice.triples, 0, 4 * lattice.length)
-    count = keep_found(trie, lattice.probes, count, lattice.units + 1)
+    count = look_up(trie, lattice.probes, count, lattice.units + 1, lattice.found)
     if not count:
         return False
     count = weigh_pairs(trie, lattice, count)
     index: size
-    for index in range(keep_found(trie, lattice.probes, count, lattice.units + 2)):
-        probe: Probe = lattice.probes[index]
+    for index in range(look_up(trie, lattice.probes, count, lattice.units + 2, lattice.found)):
+        probe: Probe = lattice.found[index]
         lattice.triples[probe.position] = probe.node
         prefetch(trie.slots + home_of(probe.node, lattice.units[probe.position + 3], trie.mask))
     return True
