@@ -68,19 +68,29 @@ def single_cell(label: str, text: Any, mode: str = "accurate", peers: Any = MODU
     return Speed(label, engines, text=text, batch=None, **options)
 
 
-def batch_cell(label: str, text: Any, prepare: Any = unchanged, threads: int = 1, **options: Any) -> Cell:
-    def load_ours() -> Any:
-        return partial(library("wordsaw").cut_batch, threads=threads)
+def batch_cutter(threads: int) -> Any:
+    return partial(library("wordsaw").cut_batch, threads=threads)
 
+
+def batch_cell(label: str, text: Any, prepare: Any = unchanged, **options: Any) -> Cell:
     def load_peer() -> Any:
         cut = cutter("rjieba")
         return lambda texts: [cut(text) for text in (texts if prepare is unchanged else texts.tolist())]
 
     engines = [
-        Engine("wordsaw", load_ours, prepare=prepare, rows=lambda words: words.to_list()),
+        Engine("wordsaw", partial(batch_cutter, 1), prepare=prepare, rows=lambda words: words.to_list()),
         Engine("rjieba", load_peer, prepare=prepare),
     ]
-    return Speed(f"`cut_batch`, {label}", engines, text=text, threads=threads, **{"target": 5, **options})
+    return Speed(f"`cut_batch`, {label}", engines, text=text, **{"target": 5, **options})
+
+
+def scaling_cell(batch: int) -> Cell:
+    def engine(name: str, threads: int) -> Engine:
+        return Engine(name, partial(batch_cutter, threads), rows=lambda words: words.to_list())
+
+    engines = [engine("wordsaw", 2), engine("wordsaw, one thread", 1)]
+    label = f"`cut_batch`, {batch:,} paragraphs, two threads against one"
+    return Speed(label, engines, text="chinese", batch=batch, threads=2, target=1.7)
 
 
 def first_word(name: str) -> list[str]:
@@ -149,7 +159,8 @@ CELLS = [
     batch_cell("8 sentences", sentences, batch=8, target=1),
     batch_cell("NumPy", "chinese", as_numpy),
     batch_cell("Arrow", "chinese", as_arrow),
-    batch_cell("paragraphs, two threads", "chinese", threads=2),
+    scaling_cell(1000),
+    scaling_cell(4000),
     start_cell("New process to first word", "ms"),
     start_cell("Peak memory of that process", "MB"),
     loading_cell("with frequency and tag", " frequency n"),
