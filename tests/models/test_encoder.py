@@ -56,6 +56,14 @@ def test_weights_are_packed_only_when_there_is_more_to_do(masked_model, more):
     assert fill._network._products is products.Packed
 
 
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("int8", 0.02)])
+def test_large_matrices_are_taken_in_parts(masked_model, monkeypatch, precision, tolerance):
+    monkeypatch.setattr("wordsaw.models.encoder.DECODER_ROWS", 30)
+    monkeypatch.setattr(products, "ROWS_AT_ONCE", 7)
+    fill = FillMask.from_pretrained(masked_model.folder, precision=precision)
+    assert_agrees(fill(TEXTS[1], top_k=len(VOCAB)), masked_model.probabilities(TEXTS[1]), tolerance)
+
+
 def test_old_tensor_names_load(masked_model, tmp_path):
     from safetensors.numpy import load_file, save_file
 

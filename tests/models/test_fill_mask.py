@@ -64,6 +64,12 @@ def test_a_text_of_nothing_but_masks_gets_them_all(fill, count):
     assert [len(mask) for mask in fill("[MASK]" * count)] == [5] * count
 
 
+def test_masks_are_scored_in_several_passes_when_their_logits_would_be_large(fill, masked_model, monkeypatch):
+    monkeypatch.setattr("wordsaw.models.masks.MASKS_AT_ONCE", 2)
+    text = "a [MASK] " * 5
+    assert_agrees(fill(text), masked_model.probabilities(text))
+
+
 def test_targets_keep_their_spelling_and_their_share_of_the_whole_vocabulary(fill, masked_model):
     for mask, predictions in enumerate(fill(TWO, targets=["CAT", "dog", "##ing", "dog"])):
         assert {p.token: (p.id, p.score) for p in predictions} == {

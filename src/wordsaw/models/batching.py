@@ -12,7 +12,7 @@ Ids: TypeAlias = NDArray[np.int32]
 BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 #: Tokens that are sorted together. Requests are made as they are needed, so this bounds their memory.
 POOL_TOKENS = 1 << 16
-#: Wanted tokens times the logits of each, in a batch.
+#: The logits of a batch. A single request may have more.
 BATCH_LOGITS = 1 << 22
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,16 +27,21 @@ class Stored(NamedTuple):
     offset: int
     size: int
 
-    def read(self, first: int = 0, rows: int | None = None) -> NDArray[np.float32]:
-        """The tensor as float32, or up to `rows` of its rows from `first` on."""
-        left = self.shape[0] - first
-        rows = left if rows is None else min(rows, left)
-        row_size, dtype = self.size // self.shape[0], STORED_AS[self.dtype]
-        count = rows * row_size // dtype.itemsize
-        values = np.fromfile(self.file, dtype, count, offset=self.offset + first * row_size)
+    def slices(self, rows: int) -> Iterator["Stored"]:
+        """The tensor in parts of up to `rows` rows."""
+        total, *others = self.shape
+        row_size = self.size // total
+        for first in range(0, total, rows):
+            count = min(rows, total - first)
+            yield Stored(
+                self.file, self.dtype, (count, *others), self.offset + first * row_size, count * row_size
+            )
+
+    def read(self) -> NDArray[np.float32]:
+        values = np.fromfile(self.file, STORED_AS[self.dtype], math.prod(self.shape), offset=self.offset)
         if self.dtype == "BF16":
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
-        return values.astype(np.float32, copy=False).reshape(rows, *self.shape[1:])
+        return values.astype(np.float32, copy=False).reshape(self.shape)
 
 
 class Checkpoint:

@@ -21,6 +21,8 @@ INPUTS = {
     "wanted_cells": ["results"],
 }
 WORDS = "embeddings.word_embeddings.weight"
+# A matrix is held twice while it is packed or converted, so the vocabulary's is taken in parts.
+DECODER_ROWS = 8192
 
 
 class Encoder:
@@ -91,8 +93,9 @@ class Encoder:
         x = self._norm(self.graph.apply(self.sizes.activation, x), self.names.transform_norm)
         weight = checkpoint.choose(self.decoder, WORDS) if self.sizes.tied else self.decoder
         bias = checkpoint.choose(f"{self.names.decoder}.bias", "cls.predictions.bias")
-        decoder = Dense(checkpoint.locate(weight, size, self.width), checkpoint.locate(bias, size))
-        return self.products.dense(x, decoder)
+        tensors = checkpoint.locate(weight, size, self.width), checkpoint.locate(bias, size)
+        parts = map(Dense, *(tensor.slices(DECODER_ROWS) for tensor in tensors))
+        return self.graph.apply("Concat", *(self.products.dense(x, part) for part in parts), axis=1)
 
     def _span_ends(self, x: str) -> str:
         return Packed(self.graph).dense(x, self._dense("qa_outputs", 2, self.width))  # too small to quantize

@@ -37,6 +37,8 @@ Targets: TypeAlias = dict[str, tuple[int, ...]]
 Step: TypeAlias = tuple[int, tuple[int, ...]]
 Tag: TypeAlias = tuple[int, Step]  # with the number of the mask
 ONE_TOKEN: Step = (1, ())
+#: Bounds the logits of one pass. BERT's training masks up to this many tokens of a full window.
+MASKS_AT_ONCE = 80
 
 
 class Ranker:
@@ -97,7 +99,7 @@ class Ranker:
         reach = self.room if len(ids) <= self.room else self.room // 2 + 1
         first = 0
         while first < len(places):
-            stop = int(places.searchsorted(places[first] + reach))
+            stop = min(int(places.searchsorted(places[first] + reach)), first + MASKS_AT_ONCE)
             centre = (places[first] + places[stop - 1]) // 2
             start = max(0, min(centre - self.room // 2, len(ids) - self.room))
             tag = first_mask + first, step

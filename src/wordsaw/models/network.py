@@ -4,6 +4,7 @@ import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
 import numpy as np
@@ -53,7 +54,11 @@ class Network(ABC):
         """Free the session, once the batches that are running in other threads have finished."""
         self._leave_parent()
         with self._lock:
-            self.closed, self._session = True, None
+            if not self.closed:
+                with suppress(OSError):  # a reading needs a temporary folder
+                    runtime.read_allocator(self.device)  # notes the peak of reserved memory
+                self.closed, self._session = True, None
+                runtime.shrink_allocator(self.device)
 
     def __del__(self) -> None:
         self._leave_parent()

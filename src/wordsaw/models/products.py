@@ -99,8 +99,8 @@ def _quantize_weights(
     outputs, inputs = stored.shape
     weights = np.empty((inputs, outputs), np.int8)
     scales, sums = np.empty(outputs, np.float32), np.empty(outputs, np.float32)
-    for first in range(0, outputs, ROWS_AT_ONCE):
-        rows, part = stored.read(first, ROWS_AT_ONCE), slice(first, first + ROWS_AT_ONCE)
+    for number, piece in enumerate(stored.slices(ROWS_AT_ONCE)):
+        rows, part = piece.read(), slice(number * ROWS_AT_ONCE, (number + 1) * ROWS_AT_ONCE)
         scales[part] = np.maximum(np.abs(rows).max(1), 1e-12) / largest
         if not np.isfinite(scales[part]).all():
             raise ValueError(f"{stored.file} is damaged: it has weights that are not finite numbers")

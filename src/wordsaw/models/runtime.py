@@ -1,7 +1,9 @@
 """Opens ONNX Runtime sessions on a device, with one allocator that the memory report can read."""
 
+import ctypes
 import json
 import os
+import sys
 import threading
 import warnings
 from functools import cache
@@ -18,6 +20,7 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 INSTALL_CUDA = 'pip uninstall onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]"'
 # TF32, which is on by default, keeps only 10 bits of each number in a matrix product.
 PROVIDERS = {"cpu": [CPU], "cuda": [(CUDA, {"use_tf32": "0"}), CPU]}
+SMALLEST_INPUT = {"x": np.zeros((1, 1), np.int32)}
 
 _registering = threading.Lock()
 #: The devices on which a session has been opened, with the most bytes that their allocator was seen to hold.
@@ -110,6 +113,8 @@ def _shared_allocator(options: Any, device: str) -> Any:
                     raise
             most_held[device] = 0
     options.add_session_config_entry("session.use_env_allocators", "1")
+    # Each weight gets a block of its own, which goes back to the system with its model.
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
     return options
 
 
@@ -117,6 +122,17 @@ def _smallest_session(device: str, options: Any) -> Session:
     graph = Graph()
     result = graph.apply("Cast", "x", to=1)
     return _open(graph.serialize({"x": ["rows", "columns"]}, result), device, options)
+
+
+def shrink_allocator(device: str) -> None:
+    """Give the shared allocator's unused blocks back to the system, which only a run can do."""
+    request = onnxruntime().RunOptions()
+    request.add_run_config_entry(
+        "memory.enable_memory_arena_shrinkage", "gpu:0" if device == "cuda" else "cpu:0"
+    )
+    _smallest_session(device, _shared_allocator(_options(1), device)).run(None, SMALLEST_INPUT, request)
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc keeps freed blocks of under 32 MB, which is all of a model's weights
 
 
 class Allocator(NamedTuple):
@@ -139,7 +155,7 @@ def read_allocator(device: str) -> Allocator | None:
         options = _shared_allocator(_options(1), device)
         options.enable_profiling, options.profile_file_prefix = True, os.path.join(folder, "profile")
         session = _smallest_session(device, options)
-        session.run(None, {"x": np.zeros((1, 1), np.int32)})
+        session.run(None, SMALLEST_INPUT)
         with open(session.end_profiling(), encoding="utf-8") as file:
             events = json.load(file)
     for event in events:
