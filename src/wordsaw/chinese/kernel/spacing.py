@@ -3,15 +3,19 @@
 from typing import Any
 
 import cython
-from cython import cclass, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_New
+from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Points, size, store64, u8, u32, u64
+    from wordsaw.columns.kernel.jobs import UCS2, Text, text_of
+    from wordsaw.columns.kernel.native import Points, size, store64, u8, u16, u32, u64
     from wordsaw.columns.kernel.rewriting import Rewriter
 
 LAST_KIND = declare(cython.const[u32], 0x2FFFF)  # all characters from here up are ordinary
 BLANK = declare(cython.const[u32], 0x20)
+BLANKS = declare(cython.const[u64], 0x2000000020)  # two-byte spaces on both sides of a gap
 
 # A character's kind is a sum of these. BLEU reads no CHINESE, and the plain split reads no ALONE.
 ALONE = declare(cython.const[u8], 1)
@@ -29,8 +33,8 @@ def is_digit(point: u32) -> cython.bint:
 
 
 @cclass
-class CharacterSplit(Rewriter):
-    """Strips white space, then puts a space on each side of every character in the inclusive `ranges`."""
+class Spacing(Rewriter):
+    """The kind of each character, given the inclusive `ranges` of the Chinese ones."""
 
     kinds: u8[0x30000]
 
@@ -44,7 +48,7 @@ class CharacterSplit(Rewriter):
         for point in b".,-":
             self.kinds[point] = NUMERIC_MARK
         for point in range(0x3001):
-            if cython.cast(cython.Py_UCS4, point).isspace():
+            if cast(cython.Py_UCS4, point).isspace():
                 self.kinds[point] = self.kinds[point] & CHINESE | SPACE
 
     @cython.final
@@ -68,11 +72,17 @@ class CharacterSplit(Rewriter):
             count[0] -= 1
         return source
 
+
+@cython.final
+@cclass
+class CharacterSplit(Spacing):
+    """Strips white space, then puts a space on each side of every Chinese character."""
+
     @cfunc
     @nogil
     @exceptval(check=False)
     def points(self, source: Points, count: size, out: Points) -> size:
-        source = self.strip(source, cython.address(count))
+        source = self.strip(source, address(count))
         end: Points = out
         index: size
         for index in range(count):
@@ -83,16 +93,39 @@ class CharacterSplit(Rewriter):
             end += 1 + 2 * chinese
         return end - out
 
+    @cfunc
+    def rewritten(self, string: object) -> object:
+        """A paragraph of Chinese has units of two bytes, and so does its result: it need not be widened."""
+        text: Text = text_of(string)
+        units: pointer[u16] = cast(pointer[u16], text.data)
+        if (
+            text.form != UCS2
+            or text.length > 2000
+            or (self.kind(units[0]) | self.kind(units[text.length - 1])) & SPACE
+        ):
+            return Rewriter.rewritten(self, string)
+        spaced = declare(u16[6004])
+        count: size = 0
+        index: size
+        for index in range(text.length):
+            unit: u64 = units[index]
+            chinese: size = self.kinds[unit] >> 2 & 1
+            store64(address(spaced[count]), unit << 16 | BLANKS if chinese else unit)
+            count += 1 + 2 * chinese
+        result: object = PyUnicode_New(count, 0xFFFF)
+        memcpy(PyUnicode_DATA(result), spaced, 2 * count)
+        return result
+
 
 @cclass
-class BleuSplit(CharacterSplit):
+class BleuSplit(Spacing):
     """What sacreBLEU's split, four substitutions and final join come to, character by character."""
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def points(self, source: Points, count: size, out: Points) -> size:
-        source = self.strip(source, cython.address(count))
+        source = self.strip(source, address(count))
         end: Points = out
         in_word: u32 = 0
         paired: size = -1
@@ -101,7 +134,7 @@ class BleuSplit(CharacterSplit):
             point: u32 = source[index]
             kind: u32 = self.kind(point)
             if unlikely(kind & NUMERIC_MARK):
-                kind = ALONE if stands_alone(source, count, index, cython.address(paired)) else 0
+                kind = ALONE if stands_alone(source, count, index, address(paired)) else 0
             alone: u32 = kind & 1
             space: u32 = kind >> 1 & 1
             end[0] = BLANK

@@ -12,7 +12,13 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, size
     from wordsaw.columns.kernel.rewriting import Rewriter
     from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_bytes, flip_points
-    from wordsaw.unicode.kernel.case_tables import SIGMA, CaseTable, CaseTableRef, add_change, refuse_invalid_heads
+    from wordsaw.unicode.kernel.case_tables import (
+        SIGMA,
+        CaseTable,
+        CaseTableRef,
+        add_change,
+        refuse_invalid_heads,
+    )
     from wordsaw.unicode.kernel.case_utf8 import convert_rows
 
 

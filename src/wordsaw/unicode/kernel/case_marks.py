@@ -1,34 +1,30 @@
 """The passes over UTF-8 that vector instructions can do: convert ASCII, validate, and find what has case.
 
-They are written as arithmetic on bytes, without comparisons, which compilers turn into far shorter code.
-The text has zeros before and after it, so that whole windows of 64 bytes can be read.
+Each expression is spelled so that it becomes few SSE2 or NEON instructions. The text has zeros before and
+after it, so that whole windows of 64 bytes can be read.
 """
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, load32, load64, size, u8, u16, u64
     from wordsaw.unicode.kernel.case_points import ONES, flip_bytes
 
-PACK_BITS = declare(cython.const[u64], 0x0102040810204080)  # brings the low bit of each byte to the top byte
+# The byte of its window that each bit of `candidates_in` stands for.
+bit_places = declare(u8[64], [16 * (bit & 3) + 8 * (bit >> 2 & 1) + (bit >> 3) for bit in range(64)])
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def excess(value: u8, limit: u8) -> u8:
-    return max(value, limit) - limit
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def least(first: u8, second: u8) -> u8:
-    return min(first, second)
+def at_least(byte: u8, lead: u8) -> u8:
+    """The top bit is set if `byte` is at least `lead`, which is above 0x80."""
+    floor: u8 = lead - 0x80
+    return max(byte, floor) - floor
 
 
 @cfunc
@@ -41,23 +37,22 @@ def misplaced(at: Bytes) -> u8:
     Overlong forms of two bytes, and the range of four, are checked when those characters are looked up.
     """
     byte: u8 = at[0]
-    must_continue: u8 = excess((at - 1)[0], 0x40) | excess((at - 2)[0], 0x60) | excess((at - 3)[0], 0x70)
-    # E0 80..9F is overlong and ED A0..BF is a surrogate.
-    forbidden: u8 = (at - 1)[0] ^ 0xE0 ^ least(byte & 0x20, 0x0D)
-    return must_continue ^ (byte & ~(byte + byte)) | (forbidden - 1) & ~forbidden
+    last: u8 = (at - 1)[0]
+    must_continue: u8 = at_least(last, 0xC0) | at_least((at - 2)[0], 0xE0) | at_least((at - 3)[0], 0xF0)
+    upper_half: u8 = byte & 0x20
+    forbidden: u8 = 0xE0 | min(upper_half, cast(u8, 0x0D))  # E0 80..9F is overlong; ED A0..BF is a surrogate
+    return must_continue ^ -cast(u8, cast(cython.schar, byte) < -64) | -cast(u8, last == forbidden)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def caseless(byte: u8) -> u8:
-    """0 if the byte starts a character that may have case, else 1.
-
-    That leaves out continuation bytes, Hebrew to Tibetan, kana, the ideographs and most of Hangul.
-    """
-    alphabets: u8 = least(excess(byte - 0xC0, 0xD6 - 0xC0), excess(byte - 0xE1, 1))
-    return least(least(alphabets, 1), least(byte ^ 0xEA, excess(~byte, 0xFF - 0xEF)))
+def may_have_case(byte: u8) -> u8:
+    """All bits, or none for ASCII, continuations, Hebrew to Tibetan, kana, ideographs and most of Hangul."""
+    alphabets: u8 = -cast(u8, cast(cython.schar, byte + 0x7F - 0xD6) > 0x7F - 23)
+    last_leads: u8 = -cast(u8, cast(cython.schar, byte ^ 0x80) > 0xEE - 0x80)
+    return alphabets | last_leads | -cast(u8, byte == 0xE1) | -cast(u8, cast(u8, byte | 8) == 0xEA)
 
 
 @cfunc
@@ -86,28 +81,31 @@ def flip_windows(
 
 
 @cfunc
+@inline
 @nogil
 @exceptval(check=False)
-def mark_windows(text: Bytes, mixed: pointer[u16], count: size, marks: Bytes) -> cython.void:
-    """For each byte of the listed windows: the top bit if it is misplaced, and the low bit if caseless."""
+def mark_windows(text: Bytes, mixed: pointer[u16], count: size, marks: Bytes) -> cython.bint:
+    """Write 16 bytes for each listed window, with a bit for each of its quarters. False if it is not UTF-8."""
+    wrong = declare(u8[16])
+    memset(wrong, 0, 16)
     number: size
     index: size
+    quarter: size
     for number in range(count):
         window: Bytes = text + mixed[number]
-        for index in range(64):
-            marks[64 * number + index] = misplaced(window + index) & 0x80 | caseless(window[index])
+        for index in range(16):
+            found: u8 = 0
+            for quarter in range(4):
+                wrong[index] |= misplaced(window + 16 * quarter + index)
+                found |= may_have_case(window[16 * quarter + index]) & 1 << quarter
+            marks[16 * number + index] = found
+    return (load64(wrong) | load64(cast(Bytes, wrong) + 8)) & ONES << 7 == 0
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def candidates_in(marks: Bytes, seen: pointer[u64]) -> u64:
-    """A bit for each byte of a window that starts a character to look up. The marks are ORed into `seen`."""
-    bits: u64 = 0
-    index: size
-    for index in range(8):
-        eight: u64 = load64(marks + 8 * index)
-        seen[0] |= eight
-        bits = bits >> 8 | (eight * PACK_BITS & cast(u64, 0xFF) << 56)
-    return ~bits
+def candidates_in(marks: Bytes) -> u64:
+    """A bit for each byte of a window that starts a character to look up, in the order of `bit_places`."""
+    return load64(marks) | load64(marks + 8) << 4

@@ -15,8 +15,8 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, i64, load32, size, u8, u16, u32, u64
     from wordsaw.columns.kernel.rewriting import ENDS, GROWTH, SCRATCH, SLACK, TEXT
     from wordsaw.columns.kernel.utf8 import decode_head, write_utf8
-    from wordsaw.unicode.kernel.case_marks import candidates_in, flip_windows, mark_windows
-    from wordsaw.unicode.kernel.case_points import ONES, flip_bytes
+    from wordsaw.unicode.kernel.case_marks import bit_places, candidates_in, flip_windows, mark_windows
+    from wordsaw.unicode.kernel.case_points import flip_bytes
     from wordsaw.unicode.kernel.case_tables import (
         CASED,
         CASED_LIMIT,
@@ -145,33 +145,45 @@ def convert_closely(table: CaseTableRef, stretch: StretchRef, at: Bytes) -> cyth
 
 
 @cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def convert_heads(table: CaseTableRef, window: Bytes, candidates: u64) -> u64:
+    """Convert what its first two bytes settle. Return a bit for each other candidate, in the text's order."""
+    left: u64 = 0
+    while candidates:
+        place: size = bit_places[trailing_zeros(candidates)]
+        candidates &= candidates - 1
+        at: Bytes = window + place
+        change: u16 = head_of(table, at[0], at[1])[0]
+        if likely(change != LOOK_CLOSER):
+            pair: u16 = (at[0] | at[1] << 8) ^ change
+            memcpy(at, address(pair), 2)
+        else:
+            left |= cast(u64, 1) << place
+    return left
+
+
+@cfunc
 @nogil
 @exceptval(check=False)
 def convert_piece(table: CaseTableRef, stretch: StretchRef, first: size, length: size) -> cython.void:
     """Convert up to 2 KB, for which the lists fit on the stack of a small thread."""
     mixed = declare(u16[33])
-    marks = declare(u8[2048])
+    marks = declare(u8[512])
     piece: Bytes = stretch.text + first
     out: Bytes = stretch.lane + stretch.shift + first
     count: size = flip_windows(piece, length, table.first_letter, mixed, stretch.ahead + first, out)
-    mark_windows(piece, mixed, count, marks)
-    seen: u64 = 0
+    if not mark_windows(piece, mixed, count, marks):
+        stretch.invalid = True
+        return
     number: size
     for number in range(count):
         window: Bytes = piece + mixed[number]
-        candidates: u64 = candidates_in(marks + 64 * number, address(seen))
-        if unlikely(seen & ONES << 7 != 0):
-            stretch.invalid = True
-            return
-        while candidates:
-            at: Bytes = window + trailing_zeros(candidates)
-            candidates &= candidates - 1
-            change: u16 = head_of(table, at[0], at[1])[0]
-            if likely(change != LOOK_CLOSER):
-                pair: u16 = (at[0] | at[1] << 8) ^ change
-                memcpy(at, address(pair), 2)
-            else:
-                convert_closely(table, stretch, at)
+        left: u64 = convert_heads(table, window, candidates_in(marks + 16 * number))
+        while left:
+            convert_closely(table, stretch, window + trailing_zeros(left))
+            left &= left - 1
 
 
 @cfunc
