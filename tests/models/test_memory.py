@@ -30,7 +30,7 @@ def test_the_arena_holds_a_models_packed_weights_until_it_is_closed(tmp_path):
     closed = memory_report().onnxruntime
     if loaded.allocated is None:
         pytest.skip(loaded.source)
-    assert loaded.source == "ONNX Runtime CPU arena"
+    assert loaded.source.startswith("ONNX Runtime CPU arena")
     assert loaded.allocated - closed.allocated > 6
     assert loaded.allocated <= loaded.reserved <= closed.peak_reserved
     assert loaded.allocated <= closed.peak_allocated

@@ -7,6 +7,8 @@ A terminal shows the text filled in, and a bar for each candidate. A pipe gets a
 """
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from wordsaw.cli.inference import Report, add_inference_options, loaded, probability_bar, run_in_order
@@ -48,7 +50,9 @@ def run(args: Namespace) -> None:
             results = fill(texts, args.top_k, targets=args.targets, joint=args.joint)
             return [_filled(fill, text, masks) for text, masks in zip(texts, results, strict=True)]
 
-        run_in_order(args, "text", work, _draw if output_form(args) == "terminal" else _write)
+        run_in_order(
+            args, "text", work, partial(_draw, args.joint) if output_form(args) == "terminal" else _write
+        )
 
 
 def _filled(fill: "FillMask", text: str, masks: "list[list[Prediction]]") -> Filled:
@@ -68,17 +72,19 @@ def _write(results: list[Filled]) -> None:
     )
 
 
-def _draw(results: list[Filled]) -> None:
+def _draw(joint: bool, results: list[Filled]) -> None:
     from rich.text import Text
 
     screen = console()
     for _, parts, masks in results:
         styled = ((visible(part), "bold reverse" if place % 2 else "") for place, part in enumerate(parts))
         screen.print(Text.assemble(*styled), soft_wrap=True)
-        for number, mask in enumerate(masks, 1):
-            if len(masks) > 1:
+        # Joint predictions are read across the masks, so each combination gets one bar.
+        groups = [list(zip(*masks, strict=True))] if joint else [list(zip(mask)) for mask in masks]
+        for number, group in enumerate(groups, 1):
+            if len(groups) > 1:
                 screen.print(f"  mask {number}", style="dim")
-            for token, _, score in mask:
-                screen.print(
-                    Text.assemble("  ", probability_bar(score), "  ", visible(token)), soft_wrap=True
-                )
+            for choices in group:
+                bar = probability_bar(prod(choice.score for choice in choices))
+                tokens = visible(" · ".join(choice.token for choice in choices))
+                screen.print(Text.assemble("  ", bar, "  ", tokens), soft_wrap=True)

@@ -60,7 +60,8 @@ def _onnxruntime() -> Allocator:
     figures = runtime.read_allocator(device)
     if figures is None:
         return Allocator("ONNX Runtime: this version gives no figures")
-    return Allocator(f"ONNX Runtime {device.upper()} arena", *(figure / MB for figure in figures))
+    source = "ONNX Runtime " + ("CUDA arena" if device == "cuda" else "CPU arena (without mapped weights)")
+    return Allocator(source, *(figure / MB for figure in figures))
 
 
 def _torch() -> Allocator:
