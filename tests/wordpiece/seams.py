@@ -8,6 +8,8 @@ import pyarrow as pa
 import tokenizers
 from tokenizers import models, normalizers, pre_tokenizers
 
+from tests import reference as plain
+from wordsaw.columns.ragged import RaggedWords
 from wordsaw.columns.texts import Texts
 from wordsaw.wordpiece.engine import Switches
 from wordsaw.wordpiece.settings import FLAGS, AddedToken, Settings, Template
@@ -177,3 +179,18 @@ def check_against_tokenizers(random, added):
     rows = [(text, tokens) for text in texts if (tokens := expected_tokens(reference, text)) is not None]
     texts, expected = map(list, zip(*rows, strict=True))
     check_rows(random, State(settings).engine, texts, expected, split_special)
+
+
+def check_against_plain_python(random, never_split):
+    """The `tokenizers` library has neither `never_split` nor a way to list the basic tokens."""
+    language = Language(random)
+    kept = [word for _ in range(never_split) for word in language.phrase(2).split()[:1] if word.isprintable()]
+    language.favourites += [f" {word} " for word in kept] + kept
+    settings = language.settings()._replace(never_split=tuple(kept))
+    # Whether a dropped control ends a word is not defined for `never_split`.
+    texts = [language.text().translate(dict.fromkeys(b"\x0b\x85" if kept else b"")) for _ in range(4)]
+    engine = State(settings).engine
+    assert [engine.encode(text, False, False) for text in texts] == [plain.encode(t, settings) for t in texts]
+    words = [plain.words(text, settings) for text in texts]
+    for column in containers(texts):
+        assert RaggedWords(*engine.split_column(Texts(column))[:3]).to_list() == words

@@ -125,6 +125,8 @@ def _integers(array: Any) -> Any:
 
     if array.dtype.kind not in "iu" and array.size:
         raise TypeError(f"ids must be integers, not {array.dtype}")
+    if array.dtype == numpy.uint64 and array.size and array.max() >> 63:
+        raise ValueError(f"id {array.max()} is out of range for any vocabulary")
     kind = numpy.int32 if array.dtype == numpy.int32 else numpy.int64
     if array.dtype != kind or not array.flags.carray:
         array = numpy.array(array, kind, order="C")

@@ -1,5 +1,6 @@
 """The side of `Tokenizer` that deals with tokens and ids but no text: look-ups, roles and added tokens."""
 
+import os
 from _thread import allocate_lock
 from collections.abc import Iterable, Mapping
 from operator import index
@@ -11,6 +12,10 @@ from wordsaw.wordpiece.state import State
 from wordsaw.wordpiece.vocabulary import Additions, as_added
 
 _changing = allocate_lock()  # so that two threads that add tokens do not undo each other's work
+if hasattr(os, "register_at_fork"):  # a child must not inherit it in the middle of a change
+    os.register_at_fork(
+        before=_changing.acquire, after_in_parent=_changing.release, after_in_child=_changing.release
+    )
 
 
 class _RoleToken:

@@ -1,13 +1,27 @@
 """A tokenizer's settings with the tables built from them."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from wordsaw.wordpiece.engine import Added, Engine
 from wordsaw.wordpiece.settings import Settings
 
 if TYPE_CHECKING:
+    from functools import cached_property
+
     from wordsaw.wordpiece.decoding import Decoder
+else:
+
+    class cached_property:
+        """That of Python 3.11 holds a lock, on which a child that is forked meanwhile waits for ever."""
+
+        def __init__(self, make):
+            self.make = make
+
+        def __get__(self, state, owner):
+            if state is None:
+                return self
+            setattr(state, self.make.__name__, value := self.make(state))
+            return value
 
 
 class State:

@@ -104,8 +104,12 @@ class Tokenizer(Lexicon, Calls):
         """A digest of the vocabulary and of all rules that turn text into ids, the same in every process."""
         return self._state.fingerprint + ("-split" if self.split_special_tokens else "")
 
-    def encode(self, text: str, text_pair: str | None = None, add_special_tokens: bool = True) -> list[int]:
-        """The ids of one text, or of a pair."""
+    def encode(
+        self, text: str, text_pair: str | None = None, add_special_tokens: bool = True, **options: Any
+    ) -> list[int]:
+        """The ids of one text, or of a pair. `options` are those of a call, such as `truncation`."""
+        if options:
+            return self(text, text_pair, add_special_tokens=add_special_tokens, **options)["input_ids"]  # type: ignore[no-any-return]
         if text_pair is None:
             return self._state.engine.encode(text, add_special_tokens, self.split_special_tokens)
         return self._encode(self._state, text, text_pair, add_special_tokens)
