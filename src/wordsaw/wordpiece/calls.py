@@ -2,6 +2,7 @@
 
 from wordsaw.columns.texts import TextsLike
 from wordsaw.wordpiece.batch import Batch
+from wordsaw.wordpiece.batching._kernel import same_plan, scan_few
 from wordsaw.wordpiece.batching.inputs import read_split_texts, read_texts
 from wordsaw.wordpiece.batching.options import plan_for
 from wordsaw.wordpiece.batching.outputs import put_fields
@@ -60,7 +61,7 @@ class Calls:
         [None, 0, 0, 1, None]
         """
         state, names = self._state, self.model_input_names
-        plan = plan_for(
+        keywords = (
             state.settings.single,
             state.settings.pair,
             state.pad_id,
@@ -79,14 +80,20 @@ class Calls:
             return_overflowing_tokens,
             return_special_tokens_mask,
             return_offsets_mapping,
+            return_length,
             verbose,
         )
         split_special = self.split_special_tokens if split_special_tokens is None else split_special_tokens
-        inputs = read_split_texts(text, text_pair) if is_split_into_words else read_texts(text, text_pair)
-        rows = scan(state, plan, inputs, split_special, threads, return_offsets_mapping)
+        plan = same_plan(plan_for, keywords)
+        call = None if is_split_into_words else scan_few(state, plan, text, text_pair, split_special, threads)
+        if call is None:
+            inputs = read_split_texts(text, text_pair) if is_split_into_words else read_texts(text, text_pair)
+            rows = scan(state, plan, inputs, split_special, threads, plan.offsets)
+            call = rows, state, inputs, split_special, threads
         batch = Batch()
-        batch._call = rows, state, inputs, split_special, threads
-        put_fields(batch, rows, return_tensors, inputs[3], return_length)
+        batch._call = rows, _, (_, _, _, batched), _, _ = call
+        if not rows.put_plain(batch, batched):
+            put_fields(batch, rows, batched)
         return batch
 
     def chunk(self, text: str, max_tokens: int, overlap: int = 0) -> list[str]:

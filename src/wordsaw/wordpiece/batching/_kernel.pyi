@@ -1,3 +1,5 @@
+from wordsaw.wordpiece.batching.kernel.calls import same_plan as same_plan
+from wordsaw.wordpiece.batching.kernel.calls import scan_few as scan_few
 from wordsaw.wordpiece.batching.kernel.objects import first_text as first_text
 from wordsaw.wordpiece.batching.kernel.plans import Plan as Plan
 from wordsaw.wordpiece.batching.kernel.rows import Rows as Rows

@@ -14,7 +14,7 @@ from wordsaw.wordpiece.batching.scanning import Lanes, added_spellings, loose_id
 from wordsaw.wordpiece.state import State
 
 #: A call's rows, the tokenizer's state, the texts, `split_special_tokens` and `threads`.
-Call: TypeAlias = tuple[Rows, State, Inputs, bool, int | None]
+Call: TypeAlias = tuple[Rows, State, tuple[Any, Any, bytes | None, bool], bool, int | None]
 
 
 class Encodings(Sequence[Encoding]):
@@ -33,12 +33,19 @@ class Encodings(Sequence[Encoding]):
         return Encoding(self, row + len(self.rows) if row < 0 else row)
 
     @cached_property
+    def inputs(self) -> Inputs:
+        first, second, marks, batched = self.call[2]
+        if isinstance(first, tuple):  # a call with a few texts made no columns
+            return Texts(first), None if second is None else Texts(second), marks, batched
+        return first, second, marks, batched
+
+    @cached_property
     def aligned(self) -> Rows:
         """The rows with spans and word numbers."""
-        rows, state, inputs, split_special, threads = self.call
+        rows, state, _, split_special, threads = self.call
         if rows.plan.offsets:
             return rows
-        return self._checked(scan(state, rows.plan, inputs, split_special, threads, True))
+        return self._checked(scan(state, rows.plan, self.inputs, split_special, threads, True))
 
     @cached_property
     def whole_words(self) -> Rows:
@@ -71,14 +78,16 @@ class Encodings(Sequence[Encoding]):
             return self
         if not hasattr(self, "call"):
             raise ValueError("a pickled batch has no overflow. Call with return_overflowing_tokens=True.")
-        _, state, inputs, split_special, threads = self.call
+        _, state, _, split_special, threads = self.call
         plan = Plan(options._replace(overflow=True))
-        return Encodings((scan(state, plan, inputs, split_special, threads, plan.offsets), *self.call[1:]))
+        return Encodings(
+            (scan(state, plan, self.inputs, split_special, threads, plan.offsets), *self.call[1:])
+        )
 
     def _scan_sides(self, whole_words: bool) -> Iterator[tuple[Texts, Lanes]]:
         """The engine's lanes for each side. With `whole_words`, the scan goes on to the end of a cut word."""
-        rows, state, inputs, split_special, threads = self.call
-        for texts in inputs[:2]:
+        rows, state, _, split_special, threads = self.call
+        for texts in self.inputs[:2]:
             if texts is not None:
                 limit = -1 if isinstance(texts, SplitTexts) else rows.plan.limit
                 if whole_words and limit >= 0:

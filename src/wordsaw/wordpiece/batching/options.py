@@ -33,6 +33,8 @@ class Options(NamedTuple):
     pad_length: int
     pad_multiple: int
     pad_left: bool
+    tensors: str | None
+    length: bool
 
     @property
     def offsets(self) -> bool:
@@ -44,6 +46,12 @@ class Options(NamedTuple):
         return (
             self.max_length + 1 if self.strategy and not self.overflow and self.max_length < 1 << 30 else -1
         )
+
+    @property
+    def spare_token_matters(self) -> bool:
+        """Whether the scan stops early though the longer of two texts is due an odd token."""
+        odd_room = (self.max_length - self.pair.size) % 2 == 1
+        return self.limit >= 0 and odd_room and STRATEGIES[self.strategy] == "longest_first"
 
 
 @lru_cache(maxsize=256)  # the checks take longer than a small batch does
@@ -66,9 +74,9 @@ def plan_for(
     overflow: bool,
     special: bool,
     offsets: bool,
+    lengths: bool,
     verbose: bool,
 ) -> Plan:
-    choice("return_tensors", return_tensors, TENSORS)
     if truncation is None and max_length is not None and padding is False:
         truncation = True
     strategy = choice("truncation", truncation or False, STRATEGIES, switch=True)
@@ -108,6 +116,8 @@ def plan_for(
         pad_length=length if pad == "max_length" else 0,
         pad_multiple=0 if pad == "do_not_pad" else multiple,
         pad_left=bool(choice("padding_side", padding_side, SIDES)),
+        tensors=TENSORS[choice("return_tensors", return_tensors, TENSORS)],
+        length=bool(lengths),
     )
     return Plan(options)
 

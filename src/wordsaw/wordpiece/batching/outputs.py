@@ -41,19 +41,20 @@ class RaggedSpans(Ragged):
         return nanoarrow.c_array_from_buffers(kind, len(self.values), [None], 0, children=[numbers])
 
 
-def put_fields(target: dict[str, Any], rows: Rows, tensors: str | None, batched: bool, length: bool) -> None:
+def put_fields(target: dict[str, Any], rows: Rows, batched: bool) -> None:
     """Store each key that the call asked for."""
-    overflow = rows.plan.overflow
+    options = rows.plan.options
+    tensors, overflow = options.tensors, options.overflow
     if tensors is None:
         rows.put_lists(target, batched or overflow)
     elif tensors == "ragged":
-        for name, field in rows.plan.options.fields:
+        for name, field in options.fields:
             block = Block(ID_LANES)
             rows.write_flat(field, block)
             target[name] = (RaggedSpans if field == OFFSETS else Ragged)(*block.take())
     elif not rows.put_arrays(target):
         raise UnevenRowsError(why_ragged(rows))
-    if length:
+    if options.length:
         target["length"] = per_row(rows.lengths(), tensors)
     if overflow:
         target["overflow_to_sample_mapping"] = per_row(rows.samples(), tensors)

@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 from wordsaw.columns.texts import Texts
 from wordsaw.wordpiece.batching._kernel import Plan, Rows, join_items, positions_of, rows_at_limit
 from wordsaw.wordpiece.batching.inputs import FIRST_IS_LONGER, Inputs, SplitTexts, text_at
-from wordsaw.wordpiece.batching.options import STRATEGIES
 from wordsaw.wordpiece.state import State
 
 #: The result of `Engine.encode_column`: ids, row splits, spans and word numbers.
@@ -24,7 +23,7 @@ def scan(
     if second is None:
         return Rows(plan, first_lanes, None, marks)
     second_lanes = scan_side(state, plan, second, split_special, threads, aligned)
-    if spare_token_matters(plan) and not isinstance(first, SplitTexts):
+    if plan.spare_token_matters and not isinstance(first, SplitTexts):
         undecided = rows_at_limit(first_lanes, second_lanes, plan.limit)
         if undecided:
             marks = bytearray(marks or len(first))  # type: ignore[assignment]
@@ -46,13 +45,6 @@ def scan_side(
     if aligned and state.settings.trim_offsets:
         trim_spans(state, texts, lanes)
     return lanes if whole else join_items(lanes, texts.counts)  # type: ignore[attr-defined]
-
-
-def spare_token_matters(plan: Plan) -> bool:
-    """Whether the scan stops early though the longer of two texts is due an odd token."""
-    options = plan.options
-    odd_room = (options.max_length - options.pair.size) % 2
-    return bool(plan.limit >= 0 and odd_room and STRATEGIES[options.strategy] == "longest_first")
 
 
 def rows_with_longer_first(

@@ -24,6 +24,10 @@ TILE = declare(
     cython.const[size], 2048
 )  # integers that are blanked at a time, so that they stay in the cache
 
+# Runs up to this long go four at a time, the last four overlapping. The compiler's own vector loop ends in
+# more branches, which are mispredicted when rows differ in length.
+SHORT_RUN = declare(cython.const[size], 48)
+
 Out: Any = cython.fused_type(cython.p_int, cython.p_longlong)
 
 
@@ -33,8 +37,13 @@ Out: Any = cython.fused_type(cython.p_int, cython.p_longlong)
 @exceptval(check=False)
 def repeat(out: Out, count: size, value: i32) -> cython.void:
     index: size
-    for index in range(count):
-        out[index] = value
+    if not 4 <= count <= SHORT_RUN:
+        for index in range(count):
+            out[index] = value
+        return
+    for index in range(0, count, 4):
+        at: size = min(index, count - 4)
+        out[at] = out[at + 1] = out[at + 2] = out[at + 3] = value
 
 
 @cfunc
@@ -43,8 +52,18 @@ def repeat(out: Out, count: size, value: i32) -> cython.void:
 @exceptval(check=False)
 def copy(out: Out, count: size, values: Ints) -> cython.void:
     index: size
-    for index in range(count):
-        out[index] = values[index]
+    if not 4 <= count <= SHORT_RUN:
+        for index in range(count):
+            out[index] = values[index]
+        return
+    for index in range(0, count, 4):
+        at: size = min(index, count - 4)
+        out[at], out[at + 1], out[at + 2], out[at + 3] = (
+            values[at],
+            values[at + 1],
+            values[at + 2],
+            values[at + 3],
+        )
 
 
 @cfunc

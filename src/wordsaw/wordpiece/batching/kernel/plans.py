@@ -59,6 +59,9 @@ class Plan:
     keep_end = declare(cython.bint, visibility="readonly")
     offsets = declare(cython.bint, visibility="readonly")
     overflow = declare(cython.bint, visibility="readonly")
+    spare_token_matters = declare(cython.bint, visibility="readonly")
+    plain_lists: cython.bint  # the result is the fields alone, as lists
+    plain_arrays: cython.bint
     fields: tuple[Any, ...]
     frames: Frame[2]  # for one text and for a pair
     owners: object
@@ -79,6 +82,9 @@ class Plan:
         self.keep_end, self.overflow, self.offsets = options.keep_end, options.overflow, options.offsets
         self.pad_length, self.pad_multiple = options.pad_length, options.pad_multiple
         self.pad_longest, self.pad_left, self.pad_id = options.pad_longest, options.pad_left, options.pad_id
+        self.spare_token_matters = options.spare_token_matters
+        plain: cython.bint = not (options.overflow or options.length)
+        self.plain_lists, self.plain_arrays = plain and not options.tensors, plain and options.tensors == "np"
 
     def __reduce__(self) -> Any:
         return Plan, (self.options,)

@@ -82,10 +82,6 @@ class Rows:
         """The length of the longest row, with its padding."""
         return max(self.layout.longest, self.layout.width)
 
-    @property
-    def is_rectangular(self) -> bool:
-        return self.layout.longest <= max(self.layout.shortest, self.layout.width)
-
     @cfunc
     def window(self, row: size) -> WindowRef:
         if not 0 <= row < self.layout.count:
@@ -118,7 +114,15 @@ class Rows:
             free(values)
         return result
 
-    def put_lists(self, target: Any, batched: cython.bint) -> None:
+    def put_plain(self, target: Any, batched: cython.bint) -> bool:
+        """Store the whole result if it is the fields alone, as lists or arrays, and tell whether it was."""
+        if self.plan.plain_lists:
+            self.put_lists(target, batched)
+            return True
+        return self.plan.plain_arrays and self.put_arrays(target)
+
+    @cython.ccall
+    def put_lists(self, target: Any, batched: cython.bint) -> Any:
         """Store the plan's fields as lists of rows, or just the one row."""
         pause: cython.bint = self.layout.count * self.layout.longest > 4096 and gc.isenabled()
         if pause:
@@ -131,7 +135,8 @@ class Rows:
             if pause:
                 gc.enable()
 
-    def put_arrays(self, target: Any) -> bool:
+    @cython.ccall
+    def put_arrays(self, target: Any) -> cython.bint:
         """Store the plan's fields as int64 arrays. False if the rows differ in length."""
         if self.layout.longest > max(self.layout.shortest, self.layout.width):
             return False

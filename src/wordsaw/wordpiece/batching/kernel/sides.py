@@ -3,10 +3,12 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, declare, pointer
+from cython import address, cast, cfunc, declare, inline, pointer
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.jobs import LaneRef
     from wordsaw.columns.kernel.native import i32, i64, size, u32
+    from wordsaw.wordpiece.batching.kernel.few_texts import FewLanes
     from wordsaw.wordpiece.batching.kernel.plans import Ints, Memory, memory_of
 
 # `spans` and `words` are NULL unless the side is `aligned`.
@@ -16,12 +18,23 @@ Side: Any = cython.struct(
 
 
 @cfunc
+@inline
+def lane_memory(lanes: Any, index: size) -> Memory:
+    if type(lanes) is not FewLanes:
+        return memory_of(lanes[index])
+    lane: LaneRef = cast(FewLanes, lanes).job.lanes + index
+    memory = declare(Memory)
+    memory.data, memory.length = lane.data, lane.used * lane.width
+    return memory
+
+
+@cfunc
 def read_side(lanes: Any, side: pointer[Side]) -> cython.void:
     """View the lanes of `Engine.encode_column`, once it is sure that they fit each other."""
-    ids: Memory = memory_of(lanes[0])
-    splits: Memory = memory_of(lanes[1])
-    spans: Memory = memory_of(lanes[2])
-    words: Memory = memory_of(lanes[3])
+    ids: Memory = lane_memory(lanes, 0)
+    splits: Memory = lane_memory(lanes, 1)
+    spans: Memory = lane_memory(lanes, 2)
+    words: Memory = lane_memory(lanes, 3)
     side.ids, side.splits = cast(Ints, ids.data), cast(pointer[i64], splits.data)
     side.count = splits.length // 8 - 1
     side.aligned = spans.length == 2 * ids.length and words.length == ids.length
