@@ -1,0 +1,1 @@
+"""Whole corpora: reading files, a lazy pipeline over their rows, and writing token ids to disk."""

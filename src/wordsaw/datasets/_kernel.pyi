@@ -1,0 +1,4 @@
+from wordsaw.datasets.kernel.lines import SplitLines as SplitLines
+from wordsaw.datasets.kernel.records import whole_records as whole_records
+from wordsaw.datasets.kernel.splits import shifted_ends as shifted_ends
+from wordsaw.datasets.kernel.validation import is_utf8 as is_utf8

@@ -1,0 +1,5 @@
+include "../columns/kernel/native.py"
+include "kernel/validation.py"
+include "kernel/lines.py"
+include "kernel/records.py"
+include "kernel/splits.py"

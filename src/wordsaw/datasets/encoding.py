@@ -1,0 +1,98 @@
+"""Rows of text to rows of ids, for `TextDataset.map` and `wordsaw encode` alike."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from wordsaw.columns._kernel import Buffer
+from wordsaw.columns.ragged import Ragged
+from wordsaw.columns.texts import Texts
+from wordsaw.datasets.rows import Column, Rows, from_numpy, take_rows, to_list
+
+if TYPE_CHECKING:
+    from wordsaw.wordpiece.tokenizer import Tokenizer
+
+#: The columns that hold something for each token, and all that encoding can make.
+PER_TOKEN = ("input_ids", "token_type_ids", "offset_mapping")
+MADE = (*PER_TOKEN, "window")
+
+
+class Encoding(NamedTuple):
+    """What to make of each text. Without a `max_length` nothing is cut."""
+
+    add_special_tokens: bool = True
+    max_length: int | None = None
+    truncation: str = "longest_first"  # which text of a pair gives way; or "only_first", "only_second"
+    windows: bool = False  # what `max_length` would cut becomes further rows
+    stride: int = 0  # the tokens that neighbouring windows share
+    offsets: bool = False
+
+    def check(self, tokenizer: "Tokenizer", paired: bool) -> None:
+        """Refuse options that no text could meet, before any is read."""
+        if self.windows and self.max_length is None:
+            raise ValueError("windows need a length. Pass max_length or --max-length.")
+        if self.stride and not self.windows:
+            raise ValueError("a stride is the overlap of windows. Pass windows=True or --windows.")
+        if self.truncation != "longest_first" and self.max_length is None:
+            raise ValueError("truncation needs a length. Pass max_length or --max-length.")
+        if self.truncation == "only_second" and not paired:
+            raise ValueError("only_second cuts the second text of a pair. Name it with pair or --pair.")
+        self.encode(tokenizer, [""], [""] if paired else None, {}, 1)
+
+    def encode(
+        self, tokenizer: "Tokenizer", texts: Column, pairs: Column, kept: Rows, threads: int | None
+    ) -> Rows:
+        """The ids, after the `kept` columns. A null text gives a row of nulls; a null pair counts as ''."""
+        if pairs is None and not self.windows and not self.offsets:
+            ids = tokenizer.encode_batch(texts, self.add_special_tokens, self.max_length, threads)
+            return {**kept, "input_ids": ids}
+        nulls = Texts(texts).null_rows()
+        if pairs is not None and (nulls or Texts(pairs).nulls):
+            both = zip(to_list(texts), to_list(pairs), strict=True)
+            pairs = [pair or "" for text, pair in both if text is not None]
+        batch = tokenizer(
+            [text for text in to_list(texts) if text is not None] if nulls else texts,
+            pairs,
+            add_special_tokens=self.add_special_tokens,
+            truncation=self.max_length is not None and self.truncation,
+            max_length=self.max_length,
+            stride=self.stride,
+            return_overflowing_tokens=self.windows,
+            return_offsets_mapping=self.offsets,
+            return_token_type_ids=pairs is not None,
+            return_attention_mask=False,
+            return_tensors="ragged",
+            verbose=False,
+            threads=threads,
+        )
+        made = {name: batch[name] for name in PER_TOKEN if name in batch}
+        sources = batch["overflow_to_sample_mapping"] if self.windows else None
+        if nulls:
+            made, sources = _with_null_rows(made, sources, nulls, len(texts))
+        if not self.windows:
+            return kept | made
+        return take_rows(kept, sources) | made | {"window": _window_numbers(sources)}
+
+
+def _with_null_rows(made: Rows, sources: Any, nulls: list[int], count: int) -> tuple[Rows, Any]:
+    """The columns with a row put back for each null text, and for each row the number of its text."""
+    import numpy
+
+    present = numpy.delete(numpy.arange(count), nulls)
+    sources = present if sources is None else present[sources]
+    places = sources.searchsorted(nulls)
+    splits = made["input_ids"].row_splits
+    wider = Buffer(numpy.insert(splits, places, splits[places]).tobytes())
+    null_rows = (places + numpy.arange(len(nulls))).tolist()
+    columns = {name: type(column)(lanes(column)[0], wider, null_rows) for name, column in made.items()}
+    return columns, numpy.insert(sources, places, nulls)
+
+
+def lanes(column: Ragged) -> tuple[Buffer, Buffer, list[int]]:
+    """The int32 values, int64 row splits and null rows of a token column, with no need for NumPy."""
+    return column._values, column._splits, sorted(column._null_rows)
+
+
+def _window_numbers(sources: Any) -> Any:
+    """Each window's place among those of its text."""
+    import numpy
+
+    return from_numpy((numpy.arange(len(sources)) - sources.searchsorted(sources)).astype("int32"))

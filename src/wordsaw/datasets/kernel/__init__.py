@@ -1,0 +1,1 @@
+"""The compiled parts of reading: line ends, CSV records and UTF-8."""

@@ -1,0 +1,1 @@
+"""One reader for each file format. All give blocks, which any thread can then parse into rows."""

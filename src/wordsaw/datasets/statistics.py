@@ -1,0 +1,108 @@
+"""What a tokenizer makes of a corpus: how long the rows are, and which words it does not know."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy
+
+from wordsaw.datasets.encoding import lanes
+from wordsaw.datasets.rows import Column, take_rows, to_list
+
+if TYPE_CHECKING:
+    from wordsaw.wordpiece.tokenizer import Tokenizer
+
+#: Past this many distinct unknown words the rarer half is forgotten, so that memory stays flat.
+MOST_WORDS = 200_000
+LONGEST_WORD = 100  # in characters; the start of a longer one stands for it
+
+
+class Cut(NamedTuple):
+    """What truncating to `max_length` would do."""
+
+    max_length: int
+    rows: int
+    tokens: int
+
+
+class Statistics:
+    """Totals over the texts that were added. Lengths count the special tokens unless told not to."""
+
+    def __init__(self, tokenizer: "Tokenizer", add_special_tokens: bool, threads: int | None) -> None:
+        self.tokenizer, self.add_special_tokens, self.threads = tokenizer, add_special_tokens, threads
+        self.lengths: Counter[int] = Counter()
+        self.unknown_words: Counter[str] = Counter()
+        self.null_rows = self.unknown_tokens = 0
+        self.exact_words = True
+
+    def add(self, texts: Column) -> None:
+        ids = self.tokenizer.encode_batch(texts, self.add_special_tokens, threads=self.threads)
+        lengths = numpy.delete(numpy.diff(ids.row_splits), lanes(ids)[2])
+        self.null_rows += len(ids) - len(lengths)
+        self.lengths.update(_tally(lengths))
+        unknown = numpy.flatnonzero(ids.values == self.tokenizer.unk_token_id)
+        if len(unknown):
+            self.unknown_tokens += len(unknown)
+            rows = numpy.unique(ids.row_splits.searchsorted(unknown, "right") - 1)
+            self.add_unknown_words(to_list(take_rows({"": texts}, rows)[""]))
+
+    def add_unknown_words(self, texts: list[str]) -> None:
+        """Only rows that hold an unknown token pay for offsets."""
+        batch = self.tokenizer(
+            texts, return_offsets_mapping=True, return_tensors="ragged", verbose=False, threads=self.threads
+        )
+        ids = batch["input_ids"]
+        unknown = numpy.flatnonzero(ids.values == self.tokenizer.unk_token_id)
+        row_starts = numpy.cumsum([0, *map(len, texts)])[ids.row_splits.searchsorted(unknown, "right") - 1]
+        starts, ends = (batch["offset_mapping"].values[unknown] + row_starts[:, None]).T
+        whole, single = "".join(texts), ends - starts == 1
+        # Chinese that the vocabulary lacks gives an unknown token for each character: count those in bulk.
+        points = numpy.frombuffer(whole.encode("utf-32-le", "surrogatepass"), "<u4")[starts[single]]
+        self.unknown_words.update({chr(point): count for point, count in _tally(points).items()})
+        spans = zip(starts[~single].tolist(), numpy.minimum(ends, starts + LONGEST_WORD)[~single].tolist())  # noqa: B905
+        self.unknown_words.update([whole[start:end] for start, end in spans])
+        if len(self.unknown_words) > MOST_WORDS:
+            self.unknown_words = Counter(dict(self.unknown_words.most_common(MOST_WORDS // 2)))
+            self.exact_words = False
+
+    @property
+    def rows(self) -> int:
+        return self.lengths.total()
+
+    @property
+    def tokens(self) -> int:
+        return sum(length * rows for length, rows in self.lengths.items())
+
+    @property
+    def unknown_rate(self) -> float:
+        """The share of the texts' own tokens, without the special ones round them."""
+        special = self.tokenizer.num_special_tokens_to_add() if self.add_special_tokens else 0
+        return self.unknown_tokens / max(self.tokens - special * self.rows, 1)
+
+    def percentile(self, percent: int) -> int:
+        """The least length that `percent` of the rows do not exceed."""
+        needed, seen = max(-(-percent * self.rows // 100), 1), 0
+        return next(
+            (length for length in sorted(self.lengths) if (seen := seen + self.lengths[length]) >= needed), 0
+        )
+
+    def cut(self, max_length: int) -> Cut:
+        longer = [(length, rows) for length, rows in self.lengths.items() if length > max_length]
+        tokens = sum((length - max_length) * rows for length, rows in longer)
+        return Cut(max_length, sum(rows for _, rows in longer), tokens)
+
+    def histogram(self) -> Iterator[tuple[int, int, int]]:
+        """`(least, most, rows)` for ranges that end at powers of two, as the limits of models do."""
+        rows: Counter[int] = Counter()
+        for length, count in self.lengths.items():
+            rows[max(length - 1, 1).bit_length()] += count
+        for power in range(min(rows, default=1), max(rows, default=0) + 1):
+            yield (0 if power == 1 else 2 ** (power - 1) + 1), 2**power, rows[power]
+
+    def commonest_unknown(self, count: int) -> list[tuple[str, int]]:
+        return sorted(self.unknown_words.items(), key=lambda entry: (-entry[1], entry[0]))[:count]
+
+
+def _tally(numbers: Any) -> dict[int, int]:
+    values, counts = numpy.unique(numbers, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))

@@ -1,0 +1,26 @@
+"""`wordsaw encode` in this process, which is quick and lets a test break things under it."""
+
+import json
+
+import pytest
+
+from tests.datasets.samples import write_vocabulary
+from wordsaw.cli.main import run_command
+
+
+@pytest.fixture(scope="session")
+def vocabulary(tmp_path_factory):
+    return write_vocabulary(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture
+def encode(vocabulary, tmp_path, capsys):
+    """Writes to `tmp_path / to`, and returns the summary."""
+
+    def run(*arguments, to="out"):
+        capsys.readouterr()
+        fixed = ["--json", "--model", vocabulary, "--output", tmp_path / to, "--shard-size", "2kB"]
+        run_command("encode", list(map(str, [*fixed, *arguments])))
+        return json.loads(capsys.readouterr().out)
+
+    return run

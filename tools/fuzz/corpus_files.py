@@ -1,0 +1,135 @@
+"""Fuzzes the readers of corpora: their kernels against plain Python, and whole files, sound and damaged."""
+
+import csv
+import gzip
+import io
+import json
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from loop import fuzz
+
+from wordsaw import TextDataset, Tokenizer
+from wordsaw.datasets._kernel import is_utf8, shifted_ends, whole_records
+from wordsaw.datasets.output import plan
+from wordsaw.datasets.readers import delimited, lines, tables
+from wordsaw.datasets.rows import Lines, to_list
+
+PARTS = [
+    "a",
+    "text",
+    " ",
+    ",",
+    ";",
+    "\t",
+    '"',
+    '""',
+    "\n",
+    "\r\n",
+    "\r",
+    "é",
+    "北",
+    "😀",
+    "\0",
+    "\ufeff",
+    "x" * 61,
+]
+JUNK = [
+    *(part.encode() for part in PARTS),
+    *(bytes([byte]) for byte in b"\x80\xbf\xc0\xe0\xed\xf0\xf4\xff{}[]\\:"),
+]
+TOKENIZER = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##a", "x", "##x", "北", ","])
+
+
+def text(random: Random, most: int = 12) -> str:
+    return "".join(random.choices(PARTS, k=random.randint(1, most)))
+
+
+def damaged(random: Random, data: bytes, keep_size: bool = False) -> bytes:
+    for _ in range(random.randint(1, 3)):
+        place = random.randint(0, len(data))
+        junk = random.choice([random.choice(JUNK), random.randbytes(1), b""])
+        data = (
+            data[:place] + junk + data[place + (len(junk) if keep_size else random.choice([0, 1, 5, 999])) :]
+        )
+    return data
+
+
+def kernels(random: Random) -> None:
+    sound = text(random, random.choice([3, 30, 300]))
+    expected = [line.removesuffix("\r") for line in sound.split("\n")]
+    assert to_list(Lines(sound.encode())) == list(filter(None, expected))
+    data = damaged(random, sound.encode())
+    assert is_utf8(data) == (data.decode(errors="ignore").encode() == data)
+    assert Lines(data).units <= len(data)
+    assert len(shifted_ends(data, random.getrandbits(40))) == max(len(data) // 8 - 1, 0) * 8
+    end, unclosed, bad = whole_records(data, ord(","), True)
+    try:
+        list(csv.reader(io.StringIO(data.decode("latin-1"), newline=""), strict=True))
+        assert unclosed == bad == -1
+    except csv.Error:
+        assert max(unclosed, bad) >= max(end, 0)
+
+
+def saved(random: Random, ending: str, texts: list[str]) -> bytes:
+    if ending == "txt":
+        return "".join(f"{line}\n" for line in texts).encode()
+    if ending == "jsonl":
+        return "".join(
+            json.dumps({"text": line, "n": 1}, ensure_ascii=False) + "\n" for line in texts
+        ).encode()
+    if ending in ("csv", "tsv"):
+        csv.writer(file := io.StringIO(), delimiter=random.choice(",;\t")).writerows(
+            [("n", "text"), *enumerate(texts)]
+        )
+        return file.getvalue().encode()
+    kind = random.choice(
+        [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())]
+    )
+    table, sink = pa.table({"text": pa.array(texts, kind)}), pa.BufferOutputStream()
+    if ending == "parquet":
+        pq.write_table(table, sink, compression="none")
+    else:
+        with random.choice([pa.ipc.new_file, pa.ipc.new_stream])(sink, table.schema) as writer:
+            writer.write_table(table, max_chunksize=7)
+    return sink.getvalue().to_pybytes()
+
+
+def files(random: Random, folder: Path) -> None:
+    for module in (lines, delimited, tables, plan):
+        module.BLOCK_BYTES = random.choice([40, 100, 1 << 20])
+    ending = random.choice(["txt", "jsonl", "csv", "tsv", "parquet", "arrow"])
+    texts = [text(random) for _ in range(random.randint(1, 20))]
+    if ending == "txt":
+        texts = ["start...", *(f"<{line}>".replace("\n", "") for line in texts)]
+    data = saved(random, ending, texts)
+    if random.random() < 0.2:
+        data = gzip.compress(data)
+    (path := folder / f"case.{ending}").write_bytes(data)
+    expected = [(line, TOKENIZER.encode(line)) for line in texts]
+    assert [(row["text"], row["input_ids"]) for row in TextDataset(path).map(TOKENIZER)] == expected
+    for _ in range(5):
+        path.write_bytes(damaged(random, data, keep_size=ending in ("parquet", "arrow")))
+        dataset = TextDataset(path, columns=random.choice([None, ["text"]]))
+        try:
+            rows = list(dataset)
+        except ValueError as error:
+            assert path.name in str(error), error
+            continue
+        with suppress(LookupError, TypeError):  # the damage may have renamed the column or changed its type
+            assert len(list(dataset.map(TOKENIZER))) == len(rows)
+
+
+def case(random: Random) -> None:
+    for _ in range(50):
+        kernels(random)
+    with tempfile.TemporaryDirectory() as folder:
+        files(random, Path(folder))
+
+
+if __name__ == "__main__":
+    fuzz(case)
