@@ -1,6 +1,6 @@
 """Whole corpora.
 
-`wordsaw encode`, `wordsaw stats` and `TextDataset`, from files in the page cache. The mixed file holds each of
+`wordsaw encode`, `wordsaw stats` and `TextDataset`, from files in the page cache. The mixed file holds all
 the benchmark's texts once, and goes with bert-base-multilingual-cased; English goes with bert-base-uncased.
 Times in ms are of a whole new process. Speeds in MB/s leave out imports and loading the tokenizer, but start
 with cold word caches. wordsaw waits until its shards are on the disk, and the peers do not. Only the memory
@@ -70,7 +70,7 @@ def totals(printed: str) -> list[int]:
 NANOTOKEN_SAVES = {
     "numpy": "import numpy; numpy.save('ids.npy', ids.ids); numpy.save('splits.npy', ids.offsets)",
     "arrow": """import pyarrow as pa
-wrap = lambda array: pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [None, pa.py_buffer(array)])
+wrap = lambda a: pa.Array.from_buffers(pa.from_numpy_dtype(a.dtype), len(a), [None, pa.py_buffer(a)])
 column = pa.LargeListArray.from_arrays(wrap(ids.offsets.view('int64')), wrap(ids.ids))
 batch = pa.RecordBatch.from_arrays([column], ['input_ids'])
 with pa.ipc.new_file('ids.arrow', batch.schema) as file: file.write_batch(batch)""",

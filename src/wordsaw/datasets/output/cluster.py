@@ -69,6 +69,7 @@ def connected(address: str | None, workers: int | None) -> Iterator[Any]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield sys.modules["ray"]
         return
+    address = None if address == "local" else address  # Ray's own word for a new one
     with patch.dict(os.environ, {} if address else PRIVATE):
         import ray
 
