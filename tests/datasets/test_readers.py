@@ -121,6 +121,7 @@ def test_commas_in_a_single_column_are_text(read):
 
 def test_a_row_that_says_text_is_not_taken_for_the_header(read):
     assert read("a.csv", "kind,body\ntext,hello\n") == [{"kind": "text", "body": "hello"}]
+    assert read("a.tsv", "id;text\n1;a\ttext\n2;a\ttext\n")[0] == {"id": "1", "text": "a\ttext"}
 
 
 def test_what_is_ambiguous_can_be_stated(read):
@@ -198,6 +199,14 @@ GOOD_JSON = b'{"text": "a"}\n' * 40
 def test_a_fault_is_named_with_its_file_and_line(read, small_blocks, name, content, message):
     with pytest.raises(ValueError, match=message):
         read(name, content)
+
+
+def test_an_arrow_stream_that_claims_petabytes_is_called_damaged(tmp_path, read):
+    sound = write(tmp_path / "a.arrows", ["x" * 1000]).read_bytes()
+    body = (1008).to_bytes(8, "little")
+    assert body in sound
+    with pytest.raises(ValueError, match="damaged"):
+        read("b.arrows", sound.replace(body, (1 << 56).to_bytes(8, "little")))
 
 
 @pytest.mark.parametrize("ending", ["parquet", "arrow"])

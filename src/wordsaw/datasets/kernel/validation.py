@@ -50,12 +50,22 @@ def stretch_faults(data: Bytes) -> u8:
         seen |= data[index + 3]
     if seen < 0x80:
         return 0
-    for index in range(STRETCH):  # free of branches, so that the compiler vectorises it
+    for index in range(STRETCH):  # free of branches, and all in bytes, so that the compiler vectorises it
         byte: u8 = data[index + 3]
         last: u8 = data[index + 2]
-        continues: u8 = (last >= 0xC0) | (data[index + 1] >= 0xE0) | (data[index] >= 0xF0)
-        faults |= continues ^ (byte & 0xC0 == 0x80)
-        faults |= (byte & 0xFE == 0xC0) | (byte > 0xF4)
-        faults |= last == (0xE0 if byte < 0xA0 else 0xED)  # too long a form, or a surrogate
-        faults |= last == (0xF0 if byte < 0x90 else 0xF4)  # too long a form, or beyond U+10FFFF
+        continues: u8 = flag(last >= 0xC0) | flag(data[index + 1] >= 0xE0) | flag(data[index] >= 0xF0)
+        faults |= continues ^ flag(cast(cython.schar, byte) < -0x40)
+        faults |= flag(cast(u8, byte - 0xC0) < 2) | flag(byte > 0xF4)
+        # Forms that are too long, surrogates, and values beyond U+10FFFF.
+        faults |= flag(last == 0xE0) & flag(byte < 0xA0) | flag(last == 0xED) & ~flag(byte < 0xA0)
+        faults |= flag(last == 0xF0) & flag(byte < 0x90) | flag(last == 0xF4) & ~flag(byte < 0x90)
     return faults
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def flag(condition: cython.bint) -> u8:
+    """All ones or all zeros, as a vector comparison gives."""
+    return -cast(u8, condition)

@@ -109,6 +109,6 @@ class Reader:
             except UnicodeError as error:
                 raise self.fault(f"{error}. State the file's real encoding.") from None
             except Exception as error:
-                if type(error) is ValueError or isinstance(error, (MemoryError, ImportError)):
+                if type(error) in (ValueError, MemoryError):  # ours, and not the kinds that pyarrow derives
                     raise
                 raise self.fault(f"cannot be read, so it may be damaged or cut short: {error}") from error

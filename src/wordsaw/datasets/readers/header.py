@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 from typing import NamedTuple
 
 from wordsaw.datasets._kernel import whole_records
@@ -53,7 +54,7 @@ def find_layout(head: bytes, usual: str, reading: Reading) -> Layout | None:
     if reading.header_line:
         start = sum(map(len, head.splitlines(keepends=True)[: reading.header_line - 1]))
     text = (reading.column or "text").lower()
-    guesses: list[tuple[tuple[bool, int], int, str, bool, list[Record]]] = []
+    guesses: list[tuple[tuple[float, int], int, str, bool, list[Record]]] = []
     for delimiter in delimiters:
         quoting = reading.quoting
         if quoting is None:  # many TSVs are written without it, and show that by quotes that make no sense
@@ -78,11 +79,11 @@ def _naming(first: list[Record], text: str) -> Record | None:
     return next((record for record in first if text in map(str.lower, record.fields)), None)
 
 
-def _fitness(first: list[Record], text: str) -> tuple[bool, int]:
-    """Whether a delimiter lays bare the text column's name, and how many records it splits alike."""
+def _fitness(first: list[Record], text: str) -> tuple[float, int]:
+    """How early a delimiter lays bare the text column's name, and how many records it splits alike."""
     named = _naming(first, text)
     width = len((named or first[0]).fields)
-    return named is not None, sum(len(record.fields) == width > 1 for record in first)
+    return -named.start if named else -inf, sum(len(record.fields) == width > 1 for record in first)
 
 
 def _header(first: list[Record], text: str) -> Record:
