@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordsaw.columns._kernel import Buffer
-from wordsaw.columns.ragged import Ragged
 from wordsaw.columns.texts import Texts
-from wordsaw.datasets.rows import Column, Rows, from_numpy, take_rows, to_list
+from wordsaw.datasets.rows import Column, Rows, from_numpy, lanes, take_rows, to_list
 
 if TYPE_CHECKING:
     from wordsaw.wordpiece.tokenizer import Tokenizer
@@ -84,11 +83,6 @@ def _with_null_rows(made: Rows, sources: Any, nulls: list[int], count: int) -> t
     null_rows = (places + numpy.arange(len(nulls))).tolist()
     columns = {name: type(column)(lanes(column)[0], wider, null_rows) for name, column in made.items()}
     return columns, numpy.insert(sources, places, nulls)
-
-
-def lanes(column: Ragged) -> tuple[Buffer, Buffer, list[int]]:
-    """The int32 values, int64 row splits and null rows of a token column, with no need for NumPy."""
-    return column._values, column._splits, sorted(column._null_rows)
 
 
 def _window_numbers(sources: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
-from wordsaw.columns._kernel import Buffer, Offsets, nested_lists
+from wordsaw.columns._kernel import Buffer, Offsets
 from wordsaw.columns.ragged import Ragged
 from wordsaw.columns.texts import Texts
 from wordsaw.datasets._kernel import SplitLines
@@ -77,27 +77,40 @@ def to_numpy(array: Any) -> Any:
 def to_list(column: Column) -> list[Any]:
     if isinstance(column, list):
         return column
-    if isinstance(column, Ragged):
-        return column.to_list()
-    column = to_arrow(column)
-    values: list[Any] = _id_lists(column) if _holds_ids(column) else column.to_pylist()
-    return values
+    if not isinstance(column, Ragged):
+        column = to_arrow(column)
+        if (tokens := _as_ragged(column)) is None:
+            return column.to_pylist()  # type: ignore[no-any-return]
+        column = tokens
+    rows: list[Any] = column.to_list()
+    for row in lanes(column)[2]:
+        rows[row] = None
+    return rows
 
 
-def _holds_ids(column: Any) -> bool:
+def lanes(column: Ragged) -> tuple[Buffer, Buffer, list[int]]:
+    """The values, int64 row splits and null rows of a token column, with no need for NumPy."""
+    return column._values, column._splits, sorted(column._null_rows)
+
+
+def _as_ragged(column: Any) -> Ragged | None:
+    """Ids or spans back from Arrow, so that they give the same lists as before, several times as fast."""
+    import numpy
     import pyarrow
 
-    kinds = (pyarrow.list_(pyarrow.int32()), pyarrow.large_list(pyarrow.int32()))
-    return column.type in kinds and len(column) > 0 and not column.null_count + column.values.null_count
+    if not (pyarrow.types.is_large_list(column.type) or pyarrow.types.is_list(column.type)):
+        return None
+    items, kind = column.values, Ragged
+    if items.type == pyarrow.list_(pyarrow.int32(), 2) and not items.null_count:
+        from wordsaw.wordpiece.batching.outputs import RaggedSpans
 
-
-def _id_lists(column: Any) -> Any:
-    """Several times as fast as `to_pylist`, as equal ids share one `int`."""
-    splits = to_numpy(column.offsets).astype("int64")
-    values = to_numpy(column.values)[splits[0] : splits[-1]]
-    return nested_lists(
-        Buffer(values.tobytes()), None, Buffer((splits - splits[0]).tobytes()), 0, len(column)
-    )
+        items, kind = items.flatten(), RaggedSpans
+    if items.type != pyarrow.int32() or items.null_count or not len(column):
+        return None
+    splits, width = to_numpy(column.offsets).astype("int64"), 1 if kind is Ragged else 2
+    values = to_numpy(items)[width * splits[0] : width * splits[-1]]
+    nulls = numpy.flatnonzero(column.is_null().to_pylist()).tolist() if column.null_count else ()
+    return kind(Buffer(values.tobytes()), Buffer((splits - splits[0]).tobytes()), nulls)
 
 
 def as_dicts(rows: Rows) -> Iterator[dict[str, Any]]:

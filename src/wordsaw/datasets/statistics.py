@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy
 
-from wordsaw.datasets.encoding import lanes
-from wordsaw.datasets.rows import Column, take_rows, to_list
+from wordsaw.datasets.rows import Column, lanes, take_rows, to_list
 
 if TYPE_CHECKING:
     from wordsaw.wordpiece.tokenizer import Tokenizer

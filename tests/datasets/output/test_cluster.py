@@ -34,28 +34,37 @@ def writers(folder):
     return found
 
 
-def test_the_output_is_the_same_when_a_worker_is_killed_midway(ray, encode, tmp_path):
+def test_a_command_joins_and_writes_the_same_bytes_though_a_worker_is_killed(
+    ray, command, encode, vocabulary, tmp_path
+):
     packed = gzip.compress("".join(f"{text}\n" for text in sentences(2000)).encode())
     for name in ("a", "b"):
-        (tmp_path / f"{name}.txt.gz").write_bytes(packed * 400)
-    line = [f"{tmp_path}/*.gz", write(tmp_path / "c.csv", sentences(50)), "--shard-size", "500kB"]
+        (tmp_path / f"{name}.txt.gz").write_bytes(packed * 200)
+    line = [f"{tmp_path}/*.gz", write(tmp_path / "c.csv", sentences(50)), "--shard-size", "100kB"]
+    options = [
+        "-m",
+        vocabulary,
+        "-o",
+        tmp_path / "out",
+        "--ray-address",
+        ray.get_runtime_context().gcs_address,
+    ]
     with ThreadPoolExecutor(1) as pool:
-        run = pool.submit(encode, *line, "--engine", "ray")
+        run = pool.submit(command, "encode", *line, *options)
         while not (any((tmp_path / "out").glob("part-*")) and (victims := writers(tmp_path / "out"))):
             assert not run.done(), run.result()
             time.sleep(0.005)
         victims[0].kill()
-        assert run.result()["rows"] == 2 * 400 * 2000 + 50
+        assert run.result().stdout.startswith("800,050 rows"), run.result().stderr
     encode(*line, to="local")
     assert contents(tmp_path / "out") == contents(tmp_path / "local")
 
 
-def test_a_command_joins_a_running_cluster_and_names_a_broken_line(ray, command, vocabulary, tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"text": "a"}\n{')
-    address = ray.get_runtime_context().gcs_address
-    done = command("encode", "a.jsonl", "-m", vocabulary, "-o", "out", "--ray-address", address, cwd=tmp_path)
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith(f"wordsaw encode: {tmp_path}/a.jsonl, line 2: broken JSON")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_broken_line_is_named_as_without_ray(ray, encode, tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"text": "a"}\n{')
+    with pytest.raises(ValueError, match=r"^[^ ]*a\.jsonl, line 2: broken JSON"):
+        encode(path, "--engine", "ray")
 
 
 def test_a_local_ray_keeps_to_this_machine(ray):

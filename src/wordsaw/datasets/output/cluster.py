@@ -5,7 +5,7 @@ import os
 import pickle
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -28,7 +28,7 @@ def on_ray(
     progress(sum(task.bytes for task in tasks) - sum(task.bytes for task in left), True)
     if not left:
         return
-    with connected(address, workers) as ray:
+    with redirect_stdout(sys.stderr), connected(address, workers) as ray:  # Ray prints its news
         import ray.data
 
         context = ray.data.DataContext.get_current()

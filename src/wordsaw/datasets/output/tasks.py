@@ -5,12 +5,12 @@ from contextlib import suppress
 from threading import Condition, Lock, Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordsaw.datasets.encoding import Encoding, lanes
+from wordsaw.datasets.encoding import Encoding
 from wordsaw.datasets.output.folder import Folder, Receipt, size_of
 from wordsaw.datasets.output.plan import Bundle, Task, bundles, chained
 from wordsaw.datasets.output.writers import WRITERS
 from wordsaw.datasets.readers.base import Block, Reader, Reading
-from wordsaw.datasets.rows import Rows, row_count
+from wordsaw.datasets.rows import Rows, lanes, row_count
 
 if TYPE_CHECKING:
     from wordsaw.wordpiece.tokenizer import Tokenizer

@@ -7,8 +7,8 @@ from typing import Any
 
 from wordsaw.columns.ragged import validity_bitmap
 from wordsaw.datasets._kernel import shifted_ends
-from wordsaw.datasets.encoding import MADE, PER_TOKEN, lanes
-from wordsaw.datasets.rows import Column, Rows, from_numpy, to_arrow
+from wordsaw.datasets.encoding import MADE, PER_TOKEN
+from wordsaw.datasets.rows import Column, Rows, from_numpy, lanes, to_arrow
 
 #: What follows a shard's name. A NumPy shard is a folder.
 ENDINGS = {"parquet": ".parquet", "arrow": ".arrow", "numpy": ""}
