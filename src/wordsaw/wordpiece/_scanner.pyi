@@ -1,0 +1,2 @@
+from wordsaw.wordpiece.kernel.scanner.scanner import Scanner as Scanner
+from wordsaw.wordpiece.kernel.scanner.vocabulary import Pieces as Pieces

@@ -1,0 +1,152 @@
+"""WordPiece for the words that the cache lacks.
+
+All of them walk the trie together, one character each per round and with no branch, so that the CPU
+overlaps their loads. A piece is `its end on the stage << 32 | id + 1`.
+"""
+
+import cython
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.wordsaw.columns.cpu import unlikely
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.native import Points, size, u8, u32, u64
+    from wordsaw.wordpiece.kernel.scanner.layout import (
+        BITS_21,
+        CACHE_BITS,
+        PUNCTUATION,
+        ROW_END,
+        SPACE,
+        ModelRef,
+        Slot,
+        StageRef,
+        Tokens,
+        Trie,
+        Walk,
+    )
+    from wordsaw.wordpiece.kernel.scanner.runs import Key16, is_cacheable, key_of, slot_of
+    from wordsaw.wordpiece.kernel.scanner.stage import before_spaces
+    from wordsaw.wordpiece.kernel.scanner.trie import base_of, follow
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def keep_words(stage: StageRef, missed: size) -> size:
+    """Drop from the misses what is not a word, and mark that for the emitter. Return how many are left."""
+    misses: Points = stage.misses
+    words: size = 0
+    index: size
+    for index in range(missed):
+        run: u32 = misses[index]
+        stage.tokens[run].items[0] = 0
+        misses[words] = run
+        words += cast(u8, stage.bytes[stage.starts[run]] - PUNCTUATION) > ROW_END - PUNCTUATION
+    return words
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
+    """Set up a walk for each word, and list in `misses` those that are short enough to try."""
+    misses: Points = stage.misses
+    cursor: u32 = 0
+    active: size = 0
+    index: size
+    for index in range(words):
+        run: u32 = misses[index]
+        start: u32 = stage.starts[run]
+        end: u32 = stage.starts[run + 1]
+        end -= stage.bytes[end - 1] == SPACE
+        if unlikely(stage.bytes[end - 1] == SPACE):
+            end = before_spaces(stage, start, end)
+        walk: pointer[Walk] = stage.walks + index
+        walk.best, walk.position, walk.end, walk.base = 0, start, end, model.pieces.first
+        walk.cursor, walk.first, walk.run = cursor, cursor, run
+        cursor += end - start
+        misses[active] = index
+        active += end - start <= model.max_word
+    return active
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointer[u64]) -> cython.bint:
+    """Follow one character. Where the path stops, take the longest piece on it. False when the word is done."""
+    position: u64 = walk.position
+    end: u64 = walk.end
+    cursor: u32 = walk.cursor
+    edge: u64 = follow(trie, walk.base, codes[position])
+    position += 1
+    token: u64 = edge & BITS_21
+    best: u64 = max(walk.best, (position << 32 | token) & -cast(u64, token != 0))
+    base: u64 = base_of(edge) & -cast(u64, position != end)
+    stops: u64 = -cast(u64, base == 0)
+    pieces[cursor] = best
+    position ^= (position ^ best >> 32) & stops  # 0 if there is no piece
+    walk.best, walk.position = best & ~stops, position
+    walk.base, walk.cursor = base | trie.later & stops, cursor - stops
+    return position - 1 < end - 1
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def walk_together(model: ModelRef, stage: StageRef, active: size) -> cython.void:
+    trie: Trie = model.pieces
+    walks: pointer[Walk] = stage.walks
+    walking: Points = stage.misses
+    codes: Points = stage.codes
+    pieces: pointer[u64] = stage.pieces
+    index: size
+    while active:
+        going_on: size = 0
+        for index in range(active):
+            number: u32 = walking[index]
+            walking[going_on] = number
+            going_on += step(walks + number, address(trie), codes, pieces)
+        active = going_on
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def finish_walk(model: ModelRef, stage: StageRef, walk: pointer[Walk]) -> cython.void:
+    """Give a word's run its tokens, and cache them if they fit."""
+    start: u32 = stage.starts[walk.run]
+    pieces: pointer[u64] = stage.pieces + walk.first
+    count: u32 = walk.cursor - walk.first
+    if unlikely(walk.position != walk.end):
+        pieces[0], count = cast(u64, walk.end) << 32 | model.unknown + 1, 1
+    tokens: pointer[Tokens] = stage.tokens + walk.run
+    if unlikely((count > 4) | (walk.end - start > 255)):
+        tokens.items[1], tokens.items[2] = walk.first, walk.first + count
+        return
+    packed = declare(Tokens)
+    index: size
+    for index in range(4):
+        packed.items[index] = cast(u32, (pieces[index] >> 32) - start) << 21 | cast(u32, pieces[index]) - 1
+    packed.items[0] |= count << 29
+    tokens[0] = packed
+    key: Key16 = key_of(stage.bytes + start, walk.end - start)
+    # The slot after the cache's last takes what must not be kept.
+    slot: pointer[Slot] = slot_of(stage.cache, key) if is_cacheable(key) else stage.cache + (1 << CACHE_BITS)
+    slot.low, slot.high, slot.tokens = key.low, key.high, packed
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def match_missed_words(model: ModelRef, stage: StageRef, missed: size) -> cython.void:
+    words: size = keep_words(stage, missed)
+    walk_together(model, stage, start_walks(model, stage, words))
+    index: size
+    for index in range(words):
+        finish_walk(model, stage, stage.walks + index)

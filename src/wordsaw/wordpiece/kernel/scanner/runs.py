@@ -1,0 +1,142 @@
+"""Cuts the stage into runs and looks them up in the word cache. No loop here has a branch.
+
+A run is a word, an ASCII punctuation mark, a stretch of other one-character words, an added token or a
+row's end; with the spaces that follow it.
+"""
+
+from typing import Any
+
+import cython
+from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.string import memset
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, store64, u8, u32, u64
+    from wordsaw.wordpiece.kernel.scanner.layout import (
+        CACHE_BITS,
+        GOLDEN,
+        SILVER,
+        SPACE,
+        Slot,
+        StageRef,
+        Tokens,
+    )
+    from wordsaw.wordpiece.kernel.scanner.stage import is_letter, is_solo
+
+ONES = declare(cython.const[u64], 0x0101010101010101)
+FLAGS_TO_BITS = declare(cython.const[u64], 0x0102040810204080)  # gathers eight flags in the top byte
+Key16: Any = cython.struct(low=u64, high=u64)
+
+set_bits = declare(u32[2048])  # for each byte, the positions of its set bits
+bit_counts = declare(u8[256])
+key_padding = declare(Key16[17])  # for each length, SPACE bytes from there on
+
+
+@cfunc
+@exceptval(check=False)
+def make_run_tables() -> cython.void:
+    byte: size
+    bit: size
+    for byte in range(256):
+        for bit in range(8):
+            if byte >> bit & 1:
+                set_bits[8 * byte + bit_counts[byte]] = bit
+                bit_counts[byte] += 1
+    for byte in range(17):
+        memset(cast(Bytes, key_padding + byte) + byte, SPACE, 16 - byte)
+
+
+if cython.compiled:
+    make_run_tables()
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def flag_run_starts(stage: StageRef, length: size) -> cython.void:
+    staged: Bytes = stage.bytes
+    classes: Bytes = stage.classes
+    flags: Bytes = stage.flags
+    rounded: size = length + 15 & ~15
+    index: size
+    for index in range(rounded):
+        byte: u8 = staged[index]
+        classes[index] = -is_letter(byte) & 1 | -is_solo(byte) & 2 | -cast(u8, byte == SPACE) & 4
+    for index in range(rounded):
+        flags[index] = classes[index] & (classes[index - 1] | 4) == 0
+    store64(flags + length, 0)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def cut_runs(stage: StageRef, length: size) -> size:
+    """Write where each run in the first `length` characters starts, then `length`. Return their number."""
+    flag_run_starts(stage, length)
+    flags: Bytes = stage.flags
+    starts: Points = stage.starts
+    place: size
+    bit: size
+    for place in range(0, length, 8):
+        mask: size = load64(flags + place) * FLAGS_TO_BITS >> 56
+        for bit in range(8):
+            starts[bit] = set_bits[8 * mask + bit] + cast(u32, place)
+        starts += bit_counts[mask]
+    starts[0] = length
+    return starts - stage.starts
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def key_of(staged: Bytes, length: u32) -> Key16:
+    key: Key16 = key_padding[min(length, 16)]
+    key.low |= load64(staged)
+    key.high |= load64(staged + 8)
+    return key
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def slot_of(cache: pointer[Slot], key: Key16) -> pointer[Slot]:
+    return cache + (key.low * GOLDEN + key.high * SILVER >> 64 - CACHE_BITS)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def look_up_runs(stage: StageRef, runs: size) -> size:
+    """Copy each run's tokens from its slot, and list the runs whose slot held another word."""
+    staged: Bytes = stage.bytes
+    starts: Points = stage.starts
+    cache: pointer[Slot] = stage.cache
+    tokens: pointer[Tokens] = stage.tokens
+    misses: Points = stage.misses
+    missed: size = 0
+    end: u32 = starts[0]
+    run: size
+    for run in range(runs):
+        start: u32 = end
+        end = starts[run + 1]
+        key: Key16 = key_of(staged + start, end - start)
+        slot: pointer[Slot] = slot_of(cache, key)
+        tokens[run] = slot.tokens
+        misses[missed] = run
+        missed += (slot.low ^ key.low) | (slot.high ^ key.high) != 0
+    return missed
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def is_cacheable(key: Key16) -> cython.bint:
+    """Whether the key tells its word from all others: it ends in a space, and has no WIDE byte."""
+    zero_bytes: u64 = ((key.low - ONES) & ~key.low | (key.high - ONES) & ~key.high) & ONES << 7
+    return (key.high >> 56 == SPACE) & (zero_bytes == 0)

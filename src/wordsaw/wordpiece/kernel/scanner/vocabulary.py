@@ -1,0 +1,112 @@
+"""A vocabulary's tables, and the workspaces whose caches hold its words."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cclass, cfunc, exceptval, inline, pointer
+from cython.cimports.libc.stdlib import free
+from cython.cimports.libc.string import memcmp
+from cython.cimports.wordsaw.columns.cpu import unlikely
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.jobs import Job, Text, grow, text_of
+    from wordsaw.columns.kernel.native import Points, size, u32
+    from wordsaw.wordpiece.kernel.scanner.layout import (
+        BARRIER,
+        BITS_21,
+        CACHE_BITS,
+        CHUNK,
+        IDS,
+        ROW_END,
+        SPLITS,
+        Slot,
+        Stage,
+    )
+    from wordsaw.wordpiece.kernel.scanner.memory import Zeros, copy_integers
+    from wordsaw.wordpiece.kernel.scanner.scan import NO_LIMIT
+    from wordsaw.wordpiece.kernel.scanner.stage import clear_stage, resize_stage
+    from wordsaw.wordpiece.kernel.scanner.trie import TrieBuilder, TrieTables
+
+
+@cython.final
+@cclass
+class Workspace:
+    """What one thread needs to scan: a stage, a word cache, and lanes for the result of a single text."""
+
+    stage: Stage
+    job: Job
+    cache: Zeros
+    below: Any  # the next in the stack of spare ones
+
+    def __init__(self) -> None:
+        self.cache = Zeros(cython.sizeof(Slot) * ((1 << CACHE_BITS) + 1), dense=True)
+        self.stage.cache = cast(pointer[Slot], self.cache.data)
+        self.stage.cache[0].low = ROW_END  # a key of zeros comes here, and must not pass for an empty slot's
+        self.job.lanes[IDS].width, self.job.lanes[SPLITS].width = 4, 8
+        if not resize_stage(address(self.stage), 2 * CHUNK):
+            raise MemoryError("no memory for the tokenizer's workspace")
+
+    def __dealloc__(self) -> None:
+        free(self.stage.memory)
+        free(self.job.lanes[IDS].data)
+        free(self.job.lanes[SPLITS].data)
+
+
+@cython.final
+@cclass
+class Pieces:
+    """The pieces of a vocabulary, ready for matching. Engines that differ in added tokens share one."""
+
+    tables: TrieTables
+    solo_ids: Zeros
+    unknown: u32
+    max_word: size
+    spare: Workspace
+
+    def __init__(self, vocab: Any, unknown: size, prefix: Any, max_word: Any) -> None:
+        self.unknown, self.max_word = checked_id(unknown), max(0, min(max_word, NO_LIMIT))
+        self.solo_ids = Zeros(4 * (BARRIER + 1))
+        scratch: list[Any] = []
+        marker: Points = copy_integers(scratch, [ord(char) for char in prefix])
+        skip: size = len(prefix)
+        builder: TrieBuilder = TrieBuilder(2 * len(vocab), sum(map(str.__len__, vocab)))
+        for piece, number in cast(dict, vocab, typecheck=True).items():
+            text: Text = text_of(piece)
+            token: u32 = checked_id(number)
+            points: Points = builder.add(text, token)
+            if text.length == 1:
+                cast(Points, self.solo_ids.data)[points[0]] = token ^ self.unknown
+            if text.length > skip and memcmp(points, marker, 4 * skip) == 0:
+                builder.link(1, points + skip)
+        self.tables = builder.finish()
+        if not self.max_word:
+            self.solo_ids = Zeros(4 * (BARRIER + 1))
+
+    @cfunc
+    @inline
+    def borrow(self) -> Workspace:
+        workspace: Workspace = self.spare
+        if workspace is None:
+            return Workspace()
+        self.spare, workspace.below = workspace.below, None
+        return workspace
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def give_back(self, workspace: Workspace) -> cython.void:
+        """Keep a workspace for the next call, without the room that an unusual text needed."""
+        clear_stage(address(workspace.stage))
+        if unlikely(workspace.stage.capacity > 8 * CHUNK):
+            resize_stage(address(workspace.stage), 2 * CHUNK)
+        if unlikely(workspace.job.lanes[IDS].capacity > 1 << 18):
+            grow(workspace.job.lanes + IDS, CHUNK)
+        workspace.below, self.spare = self.spare, workspace
+
+
+@cfunc
+@inline
+def checked_id(number: size) -> u32:
+    if not 0 <= number < BITS_21:
+        raise ValueError(f"token id {number} is out of range: ids run from 0 to {BITS_21 - 1}")
+    return number
