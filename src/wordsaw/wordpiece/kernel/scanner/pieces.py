@@ -6,7 +6,7 @@ overlaps their loads. A piece is `its end on the stage << 32 | id + 1`.
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.wordsaw.columns.cpu import unlikely
+from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Points, size, u8, u32, u64
@@ -90,6 +90,7 @@ def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointe
     position ^= (position ^ best >> 32) & stops  # 0 if there is no piece
     walk.best, walk.position = best & ~stops, position
     walk.base, walk.cursor = base | trie.later & stops, cursor - stops
+    prefetch(trie.edges + walk.base + trie.labels[codes[position]])
     return position - 1 < end - 1
 
 

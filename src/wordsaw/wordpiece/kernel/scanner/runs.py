@@ -9,6 +9,7 @@ from typing import Any
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memset
+from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, load64, size, store64, u8, u32, u64
@@ -92,7 +93,7 @@ def cut_runs(stage: StageRef, length: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def key_of(staged: Bytes, length: u32) -> Key16:
+def key_of(staged: Bytes, length: size) -> Key16:
     key: Key16 = key_padding[min(length, 16)]
     key.low |= load64(staged)
     key.high |= load64(staged + 8)
@@ -111,24 +112,42 @@ def slot_of(cache: pointer[Slot], key: Key16) -> pointer[Slot]:
 @inline
 @nogil
 @exceptval(check=False)
-def look_up_runs(stage: StageRef, runs: size) -> size:
-    """Copy each run's tokens from its slot, and list the runs whose slot held another word."""
+def find_slots(stage: StageRef, runs: size) -> cython.void:
+    """Put each run's key where its tokens will go, and start to fetch its slot."""
     staged: Bytes = stage.bytes
     starts: Points = stage.starts
     cache: pointer[Slot] = stage.cache
-    tokens: pointer[Tokens] = stage.tokens
-    misses: Points = stage.misses
-    missed: size = 0
-    end: u32 = starts[0]
+    keys: pointer[Key16] = cast(pointer[Key16], stage.tokens)
+    slots: pointer[pointer[Slot]] = cast(pointer[pointer[Slot]], stage.pieces)
+    end: size = starts[0]
     run: size
     for run in range(runs):
-        start: u32 = end
+        start: size = end
         end = starts[run + 1]
         key: Key16 = key_of(staged + start, end - start)
         slot: pointer[Slot] = slot_of(cache, key)
-        tokens[run] = slot.tokens
+        prefetch(slot)
+        keys[run], slots[run] = key, slot
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def look_up_runs(stage: StageRef, runs: size) -> size:
+    """Copy each run's tokens from its slot, and list the runs whose slot held another word."""
+    find_slots(stage, runs)
+    slots: pointer[pointer[Slot]] = cast(pointer[pointer[Slot]], stage.pieces)
+    tokens: pointer[Tokens] = stage.tokens
+    misses: Points = stage.misses
+    missed: size = 0
+    run: size
+    for run in range(runs):
+        slot: pointer[Slot] = slots[run]
+        key: Bytes = cast(Bytes, tokens + run)
         misses[missed] = run
-        missed += (slot.low ^ key.low) | (slot.high ^ key.high) != 0
+        missed += (slot.low ^ load64(key)) | (slot.high ^ load64(key + 8)) != 0
+        tokens[run] = slot.tokens
     return missed
 
 
