@@ -1,4 +1,5 @@
 include "../columns/kernel/native.py"
+include "../columns/kernel/utf8_rules.py"
 include "kernel/validation.py"
 include "kernel/lines.py"
 include "kernel/records.py"

@@ -6,6 +6,7 @@ from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u8
+    from wordsaw.columns.kernel.utf8_rules import misplaced, out_of_range
 
 STRETCH = declare(cython.const[size], 128)  # bytes that are judged together
 
@@ -50,22 +51,6 @@ def stretch_faults(data: Bytes) -> u8:
         seen |= data[index + 3]
     if seen < 0x80:
         return 0
-    for index in range(STRETCH):  # free of branches, and all in bytes, so that the compiler vectorises it
-        byte: u8 = data[index + 3]
-        last: u8 = data[index + 2]
-        continues: u8 = flag(last >= 0xC0) | flag(data[index + 1] >= 0xE0) | flag(data[index] >= 0xF0)
-        faults |= continues ^ flag(cast(cython.schar, byte) < -0x40)
-        faults |= flag(cast(u8, byte - 0xC0) < 2) | flag(byte > 0xF4)
-        # Forms that are too long, surrogates, and values beyond U+10FFFF.
-        faults |= flag(last == 0xE0) & flag(byte < 0xA0) | flag(last == 0xED) & ~flag(byte < 0xA0)
-        faults |= flag(last == 0xF0) & flag(byte < 0x90) | flag(last == 0xF4) & ~flag(byte < 0x90)
-    return faults
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def flag(condition: cython.bint) -> u8:
-    """All ones or all zeros, as a vector comparison gives."""
-    return -cast(u8, condition)
+    for index in range(3, STRETCH + 3):
+        faults |= misplaced(data + index) | out_of_range(data + index)
+    return faults & 0x80

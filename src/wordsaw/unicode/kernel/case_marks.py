@@ -11,37 +11,11 @@ from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, load32, load64, size, u8, u16, u64
+    from wordsaw.columns.kernel.utf8_rules import misplaced
     from wordsaw.unicode.kernel.case_points import ONES, flip_bytes
 
 # The byte of its window that each bit of `candidates_in` stands for.
 bit_places = declare(u8[64], [16 * (bit & 3) + 8 * (bit >> 2 & 1) + (bit >> 3) for bit in range(64)])
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def at_least(byte: u8, lead: u8) -> u8:
-    """The top bit is set if `byte` is at least `lead`, which is above 0x80."""
-    floor: u8 = lead - 0x80
-    return max(byte, floor) - floor
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def misplaced(at: Bytes) -> u8:
-    """The top bit is set if this byte cannot follow those before it.
-
-    Overlong forms of two bytes, and the range of four, are checked when those characters are looked up.
-    """
-    byte: u8 = at[0]
-    last: u8 = (at - 1)[0]
-    must_continue: u8 = at_least(last, 0xC0) | at_least((at - 2)[0], 0xE0) | at_least((at - 3)[0], 0xF0)
-    upper_half: u8 = byte & 0x20
-    forbidden: u8 = 0xE0 | min(upper_half, cast(u8, 0x0D))  # E0 80..9F is overlong; ED A0..BF is a surrogate
-    return must_continue ^ -cast(u8, cast(cython.schar, byte) < -64) | -cast(u8, last == forbidden)
 
 
 @cfunc
@@ -85,7 +59,10 @@ def flip_windows(
 @nogil
 @exceptval(check=False)
 def mark_windows(text: Bytes, mixed: pointer[u16], count: size, marks: Bytes) -> cython.bint:
-    """Write 16 bytes for each listed window, with a bit for each of its quarters. False if it is not UTF-8."""
+    """Write 16 bytes for each listed window, with a bit for each of its quarters. False if it is not UTF-8.
+
+    Overlong forms of two bytes, and the range of four, are checked when those characters are looked up.
+    """
     wrong = declare(u8[16])
     memset(wrong, 0, 16)
     number: size

@@ -5,7 +5,7 @@ from cython import cast, cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.wordsaw.columns.cpu import likely, unlikely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Points, size, u8, u32
+    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, store64, u8, u32, u64
     from wordsaw.wordpiece.kernel.scanner.layout import (
         ADDED,
         BITS_21,
@@ -41,9 +41,11 @@ def emit_solos(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
     unknown: u32 = scan.model.unknown
     codes: Points = stage.codes + start
     ids: Points = ids_of(scan) + place
+    done: size
     index: size
-    for index in range(count):
-        ids[index] = solo_ids[codes[index]] ^ unknown
+    for done in range(0, count, 8):  # the next run overwrites what is too much
+        for index in range(8):
+            (ids + done)[index] = solo_ids[(codes + done)[index]] ^ unknown
     if aligned and scan.spans:
         origins: Points = stage.origins + start
         spans: Points = cast(Points, scan.job.lanes[SPANS].data) + 2 * place
@@ -105,10 +107,11 @@ def emit_other(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
 @exceptval(check=False)
 def put_ids(ids: Points, tokens: pointer[Tokens]) -> cython.void:
     """Write all four, whatever the count: the next run overwrites the rest."""
-    packed: Tokens = tokens[0]
-    index: size
-    for index in range(4):
-        ids[index] = packed.items[index] & BITS_21
+    two_ids: u64 = cast(u64, BITS_21) << 32 | BITS_21
+    low: u64 = load64(tokens)
+    high: u64 = load64(cast(Bytes, tokens) + 8)
+    store64(ids, low & two_ids)
+    store64(ids + 2, high & two_ids)
 
 
 @cfunc

@@ -4,15 +4,15 @@ from typing import Any
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.libc.string import memcpy
-from cython.cimports.wordsaw.columns.cpu import likely, trailing_zeros, unlikely
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.wordsaw.columns.cpu import likely, trailing_zeros
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, LATIN1, UCS2, UTF8, Text
     from wordsaw.columns.kernel.native import Bytes, Points, load64, size, u8, u16, u32, u64
-    from wordsaw.columns.kernel.utf8 import decode_at
+    from wordsaw.columns.kernel.utf8_windows import Window, decode_window
     from wordsaw.wordpiece.kernel.scanner.layout import (
-        BARRIER,
+        BITS_21,
         CAREFUL,
         DROPPED,
         EXPANDS,
@@ -35,6 +35,22 @@ if not cython.compiled:
     from wordsaw.wordpiece.kernel.scanner.stage import make_room, push
 
 Unit: Any = cython.fused_type(u8, u16, u32)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def count_staged(scan: ScanRef, count: size) -> cython.void:
+    """Take in the `count` entries after the stage's end, which are one for each character read."""
+    index: u32
+    if scan.spans:
+        origins: Points = scan.stage.origins + scan.stage.count
+        first: u32 = scan.reader.index
+        for index in range(count):
+            origins[index] = first + index
+    scan.stage.count += count
+    scan.reader.index += count
 
 
 @cfunc
@@ -88,15 +104,8 @@ def stage_ascii(scan: ScanRef, units: pointer[Unit], length: size) -> size:
             done += plain
             break
         done += 16
-    index: u32
-    if scan.spans:
-        origins: Points = stage.origins + stage.count
-        first: u32 = scan.reader.index
-        for index in range(done):
-            origins[index] = first + index
-    stage.count += done
+    count_staged(scan, done)
     scan.reader.position += done
-    scan.reader.index += done
     return done
 
 
@@ -121,43 +130,94 @@ def stage_short_expansion(scan: ScanRef, rule: u32, count: size, origin: size) -
 @inline
 @nogil
 @exceptval(check=False)
-def stage_by_table(
-    scan: ScanRef, units: pointer[Unit], length: size, utf8: cython.bint, spans: cython.bint
-) -> cython.bint:
-    """Stage the characters that start in `length` units. False if one of them needs care, and is next."""
+def stage_block(units: pointer[Unit], rules: Points, bytes_out: Bytes, codes: Points) -> cython.bint:
+    """Stage 16 units by their rules, with no branch. False if one of them is dropped or needs care."""
+    flags: u32 = 0
+    index: size
+    for index in range(16):
+        point: u32 = units[index] & BITS_21
+        rule: u32 = rules[point]
+        flags |= rule
+        bytes_out[index], codes[index] = rule, point ^ rule >> 8
+    if likely(flags < DROPPED):
+        return True
+    memset(codes, 0, 64)  # loops read codes past the stage's end, so none may keep a flag
+    return False
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_blocks(scan: ScanRef, units: pointer[Unit], length: size) -> size:
+    """Stage ordinary characters from the front of at least 16, and return how many."""
+    rules: Points = scan.model.rules
+    bytes_out: Bytes = scan.stage.bytes + scan.stage.count
+    codes: Points = scan.stage.codes + scan.stage.count
+    done: size = 0
+    while done < length:
+        start: size = min(done, length - 16)  # the last block overlaps the one before it
+        if not stage_block(units + start, rules, bytes_out + start, codes + start):
+            done = start
+            break
+        done = start + 16
+    count_staged(scan, done)
+    return done
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_singly(scan: ScanRef, units: pointer[Unit], length: size) -> size:
+    """Stage characters up to the first that needs care, and return how many."""
     stage: StageRef = scan.stage
     rules: Points = scan.model.rules
     bytes_out: Bytes = stage.bytes
     codes: Points = stage.codes
     origins: Points = stage.origins
     count: size = stage.count
-    index: size = scan.reader.index
-    left: size = scan.reader.text.length - scan.reader.position
-    position: size = 0
-    while position < length:
-        point: u32 = min(cast(u32, units[position]), BARRIER)
-        width: size = 1
-        if utf8 and point >= 0x80:
-            point = decode_at(cast(Bytes, units) + position, left - position)
-            if unlikely(not point):
-                break
-            point, width = point >> 3, point & 7
+    first: size = scan.reader.index
+    done: size = 0
+    while done < length:
+        point: u32 = units[done] & BITS_21
         rule: u32 = rules[point]
         if likely(rule < CAREFUL):
-            bytes_out[count], codes[count] = cast(u8, rule), point ^ rule >> 8
-            if spans:
-                origins[count] = index
+            bytes_out[count], codes[count], origins[count] = rule, point ^ payload_of(rule), first + done
             count += rule < DROPPED
         elif rule & (TRIGGER | 0xFF) == SHORT_EXPANSION:
-            count += stage_short_expansion(scan, rule, count, index)
+            count += stage_short_expansion(scan, rule, count, first + done)
         else:
             break
-        position += width
-        index += 1
+        done += 1
     stage.count = count
-    scan.reader.position += position
-    scan.reader.index = index
-    return position >= length
+    scan.reader.index += done
+    return done
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_by_table(scan: ScanRef, units: pointer[Unit], length: size) -> cython.bint:
+    """Stage `length` characters. False if one needs care. The caller moves the reader's position."""
+    done: size = stage_blocks(scan, units, length) if length >= 16 else 0
+    return done == length or done + stage_singly(scan, units + done, length - done) == length
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def stage_utf8(scan: ScanRef, length: size) -> cython.bint:
+    """Stage about `length` bytes. False if a character needs care or is invalid, and is next."""
+    reader: ReaderRef = address(scan.reader)
+    window = declare(Window)
+    left: size = reader.text.length - reader.position
+    count: size = decode_window(reader.text.data + reader.position, length, left, address(window))
+    first: size = reader.index
+    done: cython.bint = count and stage_by_table(scan, cast(Points, window.points), count)
+    reader.position += window.starts[reader.index - first]
+    return done
 
 
 @cfunc
@@ -223,12 +283,14 @@ def fill_from(scan: ScanRef, units: pointer[Unit], utf8: cython.bint, target: si
                 continue
         # After a long stretch of ASCII, more is likely to follow soon.
         length = min(length - plain, 4 if plain >= 32 else 256)
-        if not make_room(scan, 4 * length):
+        if not make_room(scan, 4 * length + 4):
             return
-        if scan.spans:
-            done: cython.bint = stage_by_table(scan, units + reader.position, length, utf8, True)
+        if utf8:
+            done: cython.bint = stage_utf8(scan, length)
         else:
-            done = stage_by_table(scan, units + reader.position, length, utf8, False)
+            first: size = reader.index
+            done = stage_by_table(scan, units + reader.position, length)
+            reader.position += reader.index - first
         if not done:
             stage_with_care(scan, scan.model.padded)
 

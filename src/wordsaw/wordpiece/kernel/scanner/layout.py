@@ -32,9 +32,10 @@ TRIGGER = declare(cython.const[u32], 0x40000000)  # a raw added token or an unsp
 DROPPED = declare(cython.const[u32], 0x20000000)
 BITS_21 = declare(cython.const[u32], 0x1FFFFF)
 BITS_22 = declare(cython.const[u32], 0x3FFFFF)
-BARRIER = declare(cython.const[u32], 0x110000)  # the code of what is not a character; tables end after it
+BARRIER = declare(cython.const[u32], 0x110000)  # the code of what is not a character
+CODES = declare(cython.const[size], 0x200000)  # entries in a table by code, so that any 21 bits are safe
 
-CHUNK = declare(cython.const[size], 2048)  # characters staged at a time
+CHUNK = declare(cython.const[size], 4096)  # characters staged at a time
 SLACK = declare(cython.const[size], 96)  # what the loops may read or write past the end of a lane
 CACHE_BITS = declare(cython.const[size], 16)
 FILTER_BITS = declare(cython.const[size], 16)
@@ -88,7 +89,8 @@ ModelRef: Any = cython.typedef(pointer[Model])
 # A count of 0 sends the emitter to the stage, or to `pieces[items[1]:items[2]]`.
 Tokens: Any = cython.struct(items=u32[4])
 Slot: Any = cython.struct(low=u64, high=u64, tokens=Tokens)
-Walk: Any = cython.struct(best=u64, position=u32, end=u32, base=u32, cursor=u32, first=u32, run=u32)
+# A word on its way through the trie. `slot` is where the edge for `label`, its next character, would lie.
+Walk: Any = cython.struct(best=u64, position=u32, end=u32, slot=u32, label=u32, cursor=u32, run=u32)
 Stage: Any = cython.struct(
     memory=Bytes,
     capacity=size,

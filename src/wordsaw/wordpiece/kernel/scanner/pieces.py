@@ -1,7 +1,8 @@
 """WordPiece for the words that the cache lacks.
 
 All of them walk the trie together, one character each per round and with no branch, so that the CPU
-overlaps their loads. A piece is `its end on the stage << 32 | id + 1`.
+overlaps their loads. A piece is `its end on the stage << 32 | id + 1`, and a word's pieces are listed from
+the place of its first character on.
 """
 
 import cython
@@ -25,7 +26,7 @@ if not cython.compiled:
     )
     from wordsaw.wordpiece.kernel.scanner.runs import Key16, is_cacheable, key_of, slot_of
     from wordsaw.wordpiece.kernel.scanner.stage import before_spaces
-    from wordsaw.wordpiece.kernel.scanner.trie import base_of, follow
+    from wordsaw.wordpiece.kernel.scanner.trie import base_of
 
 
 @cfunc
@@ -49,10 +50,20 @@ def keep_words(stage: StageRef, missed: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
+def aim(walk: pointer[Walk], trie: pointer[Trie], base: u32, code: u32) -> cython.void:
+    """Start to fetch the edge that the walk will follow in the next round."""
+    label: u32 = trie.labels[code]
+    walk.slot, walk.label = base + label, label
+    prefetch(trie.edges + base + label)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
     """Set up a walk for each word, and list in `misses` those that are short enough to try."""
     misses: Points = stage.misses
-    cursor: u32 = 0
     active: size = 0
     index: size
     for index in range(words):
@@ -63,9 +74,8 @@ def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
         if unlikely(stage.bytes[end - 1] == SPACE):
             end = before_spaces(stage, start, end)
         walk: pointer[Walk] = stage.walks + index
-        walk.best, walk.position, walk.end, walk.base = 0, start, end, model.pieces.first
-        walk.cursor, walk.first, walk.run = cursor, cursor, run
-        cursor += end - start
+        walk.best, walk.position, walk.end, walk.cursor, walk.run = 0, start, end, start, run
+        aim(walk, address(model.pieces), model.pieces.first, stage.codes[start])
         misses[active] = index
         active += end - start <= model.max_word
     return active
@@ -77,20 +87,19 @@ def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
 @exceptval(check=False)
 def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointer[u64]) -> cython.bint:
     """Follow one character. Where the path stops, take the longest piece on it. False when the word is done."""
-    position: u64 = walk.position
+    position: u64 = cast(u64, walk.position) + 1
     end: u64 = walk.end
     cursor: u32 = walk.cursor
-    edge: u64 = follow(trie, walk.base, codes[position])
-    position += 1
+    edge: u64 = trie.edges[walk.slot]
+    edge &= -cast(u64, cast(u32, edge >> 43) ^ walk.label < 1)
     token: u64 = edge & BITS_21
-    best: u64 = max(walk.best, (position << 32 | token) & -cast(u64, token != 0))
-    base: u64 = base_of(edge) & -cast(u64, position != end)
-    stops: u64 = -cast(u64, base == 0)
+    best: u64 = max(walk.best, position << 32 & -token | token)
+    base: u32 = base_of(edge) & -cast(u32, position < end)
+    stops: u64 = -cast(u64, base < 1)
     pieces[cursor] = best
-    position ^= (position ^ best >> 32) & stops  # 0 if there is no piece
-    walk.best, walk.position = best & ~stops, position
-    walk.base, walk.cursor = base | trie.later & stops, cursor - stops
-    prefetch(trie.edges + walk.base + trie.labels[codes[position]])
+    position = position & ~stops | (best & stops) >> 32  # 0 if there is no piece
+    walk.best, walk.position, walk.cursor = best & ~stops, position, cursor - stops
+    aim(walk, trie, base | trie.later & stops, codes[position])
     return position - 1 < end - 1
 
 
@@ -121,13 +130,13 @@ def walk_together(model: ModelRef, stage: StageRef, active: size) -> cython.void
 def finish_walk(model: ModelRef, stage: StageRef, walk: pointer[Walk]) -> cython.void:
     """Give a word's run its tokens, and cache them if they fit."""
     start: u32 = stage.starts[walk.run]
-    pieces: pointer[u64] = stage.pieces + walk.first
-    count: u32 = walk.cursor - walk.first
+    pieces: pointer[u64] = stage.pieces + start
+    count: u32 = walk.cursor - start
     if unlikely(walk.position != walk.end):
         pieces[0], count = cast(u64, walk.end) << 32 | model.unknown + 1, 1
     tokens: pointer[Tokens] = stage.tokens + walk.run
     if unlikely((count > 4) | (walk.end - start > 255)):
-        tokens.items[1], tokens.items[2] = walk.first, walk.first + count
+        tokens.items[1], tokens.items[2] = start, start + count
         return
     packed = declare(Tokens)
     index: size

@@ -13,6 +13,7 @@ if not cython.compiled:
         BARRIER,
         BITS_21,
         CAREFUL,
+        CODES,
         DROPPED,
         EXPANDS,
         IDEOGRAPH,
@@ -65,7 +66,7 @@ class RuleTable:
 
     def __init__(self, characters: Any, pieces: TrieTables) -> None:
         self.owners, self.ideographs = [], characters.ideographs
-        self.rules = cast(Points, allocate(self.owners, 4 * (BARRIER + 1)))
+        self.rules = cast(Points, allocate(self.owners, 4 * CODES))
         entries: size = len(characters.mappings) + 3 * HANGUL_COUNT + 4
         self.expansions = cast(pointer[Expansion], allocate(self.owners, entries * cython.sizeof(Expansion)))
         self.set_all(characters.punctuation, PUNCTUATION)

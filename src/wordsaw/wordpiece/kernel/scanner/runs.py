@@ -12,7 +12,8 @@ from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, store64, u8, u32, u64
+    from wordsaw.columns.kernel.flags import list_flags
+    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, u8, u64
     from wordsaw.wordpiece.kernel.scanner.layout import (
         CACHE_BITS,
         GOLDEN,
@@ -25,30 +26,21 @@ if not cython.compiled:
     from wordsaw.wordpiece.kernel.scanner.stage import is_letter, is_solo
 
 ONES = declare(cython.const[u64], 0x0101010101010101)
-FLAGS_TO_BITS = declare(cython.const[u64], 0x0102040810204080)  # gathers eight flags in the top byte
 Key16: Any = cython.struct(low=u64, high=u64)
 
-set_bits = declare(u32[2048])  # for each byte, the positions of its set bits
-bit_counts = declare(u8[256])
 key_padding = declare(Key16[17])  # for each length, SPACE bytes from there on
 
 
 @cfunc
 @exceptval(check=False)
-def make_run_tables() -> cython.void:
-    byte: size
-    bit: size
-    for byte in range(256):
-        for bit in range(8):
-            if byte >> bit & 1:
-                set_bits[8 * byte + bit_counts[byte]] = bit
-                bit_counts[byte] += 1
-    for byte in range(17):
-        memset(cast(Bytes, key_padding + byte) + byte, SPACE, 16 - byte)
+def make_key_padding() -> cython.void:
+    length: size
+    for length in range(17):
+        memset(cast(Bytes, key_padding + length) + length, SPACE, 16 - length)
 
 
 if cython.compiled:
-    make_run_tables()
+    make_key_padding()
 
 
 @cfunc
@@ -66,7 +58,6 @@ def flag_run_starts(stage: StageRef, length: size) -> cython.void:
         classes[index] = -is_letter(byte) & 1 | -is_solo(byte) & 2 | -cast(u8, byte == SPACE) & 4
     for index in range(rounded):
         flags[index] = classes[index] & (classes[index - 1] | 4) == 0
-    store64(flags + length, 0)
 
 
 @cfunc
@@ -76,17 +67,9 @@ def flag_run_starts(stage: StageRef, length: size) -> cython.void:
 def cut_runs(stage: StageRef, length: size) -> size:
     """Write where each run in the first `length` characters starts, then `length`. Return their number."""
     flag_run_starts(stage, length)
-    flags: Bytes = stage.flags
-    starts: Points = stage.starts
-    place: size
-    bit: size
-    for place in range(0, length, 8):
-        mask: size = load64(flags + place) * FLAGS_TO_BITS >> 56
-        for bit in range(8):
-            starts[bit] = set_bits[8 * mask + bit] + cast(u32, place)
-        starts += bit_counts[mask]
-    starts[0] = length
-    return starts - stage.starts
+    runs: size = list_flags(stage.flags, length, stage.starts)
+    stage.starts[runs] = length
+    return runs
 
 
 @cfunc

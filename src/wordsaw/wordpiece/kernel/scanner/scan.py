@@ -140,6 +140,19 @@ def scan_suffix(scan: ScanRef, text: pointer[Text]) -> cython.void:
 
 
 @cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def prefetch_text(text: pointer[Text]) -> cython.void:
+    """Fetch the start of a text. The CPU finds the rest of a long one by itself."""
+    prefetch(text.data)
+    prefetch(text.data + 64)
+    offset: size
+    for offset in range(128, min(text.length << (text.form >> 1 & 3), 2048), 64):
+        prefetch(text.data + offset)
+
+
+@cfunc
 @nogil
 @exceptval(check=False)
 def scan_job(scan: ScanRef) -> cython.void:
@@ -153,9 +166,8 @@ def scan_job(scan: ScanRef) -> cython.void:
     row: size
     for row in range(job.count):
         text: pointer[Text] = job.rows + row
-        if row + 4 < job.count:
-            prefetch(text[4].data)
-            prefetch(text[4].data + 64)
+        if row + 3 < job.count:
+            prefetch_text(text + 3)
         if unlikely(from_end) and text.length > 2 * likely_length(scan, scan.limit):
             scan_suffix(scan, text)
         else:

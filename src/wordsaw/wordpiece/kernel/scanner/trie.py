@@ -12,7 +12,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
-    from wordsaw.wordpiece.kernel.scanner.layout import BARRIER, BITS_21, BITS_22, Trie
+    from wordsaw.wordpiece.kernel.scanner.layout import BARRIER, BITS_21, BITS_22, CODES, Trie
     from wordsaw.wordpiece.kernel.scanner.memory import Zeros, allocate
 
 KEY_END = declare(cython.const[u32], 0x80000000)
@@ -81,7 +81,7 @@ class TrieBuilder:
             raise ValueError("the vocabulary is too large: its tokens may have 1 billion characters in all")
         self.tables, self.scratch = TrieTables(), []
         self.tables.owners = []
-        self.tables.trie.labels = cast(Points, allocate(self.tables.owners, 4 * (BARRIER + 1)))
+        self.tables.trie.labels = cast(Points, allocate(self.tables.owners, 4 * CODES))
         self.tables.alphabet = cast(pointer[u64], allocate(self.tables.owners, 8 * min(characters, BARRIER)))
         self.pool = cast(Points, allocate(self.scratch, 4 * (keys + characters)))
         self.keys = cast(pointer[Key], allocate(self.scratch, 8 * (keys + 1)))

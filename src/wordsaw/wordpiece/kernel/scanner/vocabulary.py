@@ -12,10 +12,10 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Job, Text, grow, text_of
     from wordsaw.columns.kernel.native import Points, size, u32
     from wordsaw.wordpiece.kernel.scanner.layout import (
-        BARRIER,
         BITS_21,
         CACHE_BITS,
         CHUNK,
+        CODES,
         IDS,
         ROW_END,
         SPLITS,
@@ -65,7 +65,7 @@ class Pieces:
 
     def __init__(self, vocab: Any, unknown: size, prefix: Any, max_word: Any) -> None:
         self.unknown, self.max_word = checked_id(unknown), max(0, min(max_word, NO_LIMIT))
-        self.solo_ids = Zeros(4 * (BARRIER + 1))
+        self.solo_ids = Zeros(4 * CODES)
         scratch: list[Any] = []
         marker: Points = copy_integers(scratch, [ord(char) for char in prefix])
         skip: size = len(prefix)
@@ -80,7 +80,7 @@ class Pieces:
                 builder.link(1, points + skip)
         self.tables = builder.finish()
         if not self.max_word:
-            self.solo_ids = Zeros(4 * (BARRIER + 1))
+            self.solo_ids = Zeros(4 * CODES)
 
     @cfunc
     @inline
