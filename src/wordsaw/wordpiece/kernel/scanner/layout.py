@@ -48,9 +48,10 @@ SPLITS = declare(cython.const[size], 1)
 SPANS = declare(cython.const[size], 2)
 WORD_IDS = declare(cython.const[size], 3)
 
-# A double-array trie. The edge for a character is at `base + labels[point]`, and holds
-# `label << 43 | the child's base << 21 | value + 1`. Bases are unique, and 0 for a leaf.
-Trie: Any = cython.struct(edges=pointer[u64], labels=Points, first=u32, later=u32)
+# A double-array trie. A node is a slot, which holds `its parent << 43 | its base << 21 | value + 1`, and its
+# child for a character is at `base + labels[point]`. A leaf's base is 0. The root is slot 0, with the base
+# `first`. The node of the prefix "##" is `later`, from which the pieces inside a word are matched.
+Trie: Any = cython.struct(edges=pointer[u64], labels=Points, first=u32, later=u32, later_base=u32)
 Ranges: Any = cython.struct(bounds=Points, count=size)
 AddedEntry: Any = cython.struct(
     id=u32, special=u8, single_word=u8, lstrip=u8, rstrip=u8, content=Bytes, content_size=size
@@ -89,8 +90,8 @@ ModelRef: Any = cython.typedef(pointer[Model])
 # A count of 0 sends the emitter to the stage, or to `pieces[items[1]:items[2]]`.
 Tokens: Any = cython.struct(items=u32[4])
 Slot: Any = cython.struct(low=u64, high=u64, tokens=Tokens)
-# A word on its way through the trie. `slot` is where the edge for `label`, its next character, would lie.
-Walk: Any = cython.struct(best=u64, position=u32, end=u32, slot=u32, label=u32, cursor=u32, run=u32)
+# A word on its way through the trie. `slot` is where the child of `node` for its next character would lie.
+Walk: Any = cython.struct(best=u64, position=u32, end=u32, slot=u32, node=u32, cursor=u32, run=u32)
 Stage: Any = cython.struct(
     memory=Bytes,
     capacity=size,

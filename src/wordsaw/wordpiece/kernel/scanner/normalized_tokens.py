@@ -35,7 +35,7 @@ if not cython.compiled:
     from wordsaw.wordpiece.kernel.scanner.raw_tokens import Match, is_refused
     from wordsaw.wordpiece.kernel.scanner.reader import is_in
     from wordsaw.wordpiece.kernel.scanner.stage import before_spaces
-    from wordsaw.wordpiece.kernel.scanner.trie import base_of, follow
+    from wordsaw.wordpiece.kernel.scanner.trie import follow
 
 
 @cfunc
@@ -129,13 +129,14 @@ def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
 def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Match:
     match = declare(Match)
     match.end = match.value = 0
-    base: u32 = trie.first
-    while base and place < stage.count:
-        edge: u64 = follow(trie, base, stage.codes[place])
+    node: u32 = 0
+    while place < stage.count:
+        node = follow(trie, node, stage.codes[place])
+        if not node:
+            break
         place += 1
-        if edge & BITS_21:
-            match.end, match.value = place, (edge & BITS_21) - 1
-        base = base_of(edge)
+        if trie.edges[node] & BITS_21:
+            match.end, match.value = place, (trie.edges[node] & BITS_21) - 1
     return match
 
 

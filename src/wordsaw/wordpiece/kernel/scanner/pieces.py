@@ -51,10 +51,10 @@ def keep_words(stage: StageRef, missed: size) -> size:
 @nogil
 @exceptval(check=False)
 def aim(walk: pointer[Walk], trie: pointer[Trie], base: u32, code: u32) -> cython.void:
-    """Start to fetch the edge that the walk will follow in the next round."""
-    label: u32 = trie.labels[code]
-    walk.slot, walk.label = base + label, label
-    prefetch(trie.edges + base + label)
+    """Start to fetch the slot that the walk will try in the next round."""
+    slot: u32 = base + trie.labels[code]
+    walk.slot = slot
+    prefetch(trie.edges + slot)
 
 
 @cfunc
@@ -75,6 +75,7 @@ def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
             end = before_spaces(stage, start, end)
         walk: pointer[Walk] = stage.walks + index
         walk.best, walk.position, walk.end, walk.cursor, walk.run = 0, start, end, start, run
+        walk.node = 0
         aim(walk, address(model.pieces), model.pieces.first, stage.codes[start])
         misses[active] = index
         active += end - start <= model.max_word
@@ -90,8 +91,9 @@ def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointe
     position: u64 = cast(u64, walk.position) + 1
     end: u64 = walk.end
     cursor: u32 = walk.cursor
-    edge: u64 = trie.edges[walk.slot]
-    edge &= -cast(u64, cast(u32, edge >> 43) ^ walk.label < 1)
+    slot: u32 = walk.slot
+    edge: u64 = trie.edges[slot]
+    edge &= -cast(u64, cast(u32, edge >> 43) ^ walk.node < 1)
     token: u64 = edge & BITS_21
     best: u64 = max(walk.best, position << 32 & -token | token)
     base: u32 = base_of(edge) & -cast(u32, position < end)
@@ -99,7 +101,8 @@ def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointe
     pieces[cursor] = best
     position = position & ~stops | (best & stops) >> 32  # 0 if there is no piece
     walk.best, walk.position, walk.cursor = best & ~stops, position, cursor - stops
-    aim(walk, trie, base | trie.later & stops, codes[position])
+    walk.node = slot & ~stops | trie.later & stops
+    aim(walk, trie, base | trie.later_base & stops, codes[position])
     return position - 1 < end - 1
 
 

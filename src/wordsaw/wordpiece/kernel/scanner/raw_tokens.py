@@ -23,7 +23,7 @@ if not cython.compiled:
     )
     from wordsaw.wordpiece.kernel.scanner.reader import advance, is_in, peek, peek_back
     from wordsaw.wordpiece.kernel.scanner.stage import make_room, push
-    from wordsaw.wordpiece.kernel.scanner.trie import base_of, follow
+    from wordsaw.wordpiece.kernel.scanner.trie import follow
 
 Match: Any = cython.struct(end=size, value=u32)  # `end` is 0 if nothing matched
 
@@ -34,16 +34,15 @@ Match: Any = cython.struct(end=size, value=u32)  # `end` is 0 if nothing matched
 def longest_raw(trie: pointer[Trie], text: pointer[Text], position: size) -> Match:
     match = declare(Match)
     match.end = match.value = 0
-    base: u32 = trie.first
-    while base:
+    node: u32 = 0
+    while trie.first:
         found: u32 = peek(text, position)
-        if not found:
+        node = follow(trie, node, found >> 3) if found else 0
+        if not node:
             break
-        edge: u64 = follow(trie, base, found >> 3)
         position += found & 7
-        if edge & BITS_21:
-            match.end, match.value = position, (edge & BITS_21) - 1
-        base = base_of(edge)
+        if trie.edges[node] & BITS_21:
+            match.end, match.value = position, (trie.edges[node] & BITS_21) - 1
     return match
 
 

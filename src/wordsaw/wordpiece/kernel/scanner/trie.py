@@ -58,7 +58,7 @@ class TrieTables:
 @cython.final
 @cclass
 class TrieBuilder:
-    """Takes keys for two roots, then places each node's edges in the first gap that fits them all."""
+    """Takes keys, then places each node's edges in the first gap that fits them all."""
 
     tables: TrieTables
     scratch: list[Any]
@@ -66,13 +66,11 @@ class TrieBuilder:
     keys: pointer[Key]
     pooled: size
     key_count: size
-    roots: u32[2]  # the head of each root's list of keys
     lists: Points  # by label, while a node's keys are dealt out to its children
     children: Points
     pending: pointer[Node]
     edges: pointer[u64]
-    taken_slots: pointer[u64]
-    taken_bases: pointer[u64]
+    taken: pointer[u64]
     gap: size  # the search for room starts here
     top: size
 
@@ -90,7 +88,7 @@ class TrieBuilder:
     @cfunc
     @exceptval(check=False)
     def add(self, text: Text, value: u32) -> Points:
-        """Add a key for the first root, and return its characters. Of equal keys the last one wins."""
+        """Add a key, and return its characters. Of equal keys the last one wins."""
         points: Points = self.pool + self.pooled
         length: size = read_points(address(text), points, text.length)
         counts: Points = self.tables.trie.labels
@@ -101,30 +99,22 @@ class TrieBuilder:
                 self.tables.letters += 1
             counts[points[index]] += 1
         points[length] = KEY_END | value
-        self.pooled += length + 1
-        self.link(0, points)
-        return points
-
-    @cfunc
-    @exceptval(check=False)
-    def link(self, root: size, points: Points) -> cython.void:
-        """Hang a key that `add` has stored, or its tail, under a root."""
         self.key_count += 1
-        self.keys[self.key_count].at, self.keys[self.key_count].next = points - self.pool, self.roots[root]
-        self.roots[root] = self.key_count
+        self.keys[self.key_count].at, self.keys[self.key_count].next = self.pooled, self.key_count - 1
+        self.pooled += length + 1
+        return points
 
     @cfunc
     def finish(self) -> TrieTables:
         self.label_by_frequency()
         letters: size = self.tables.letters + 1
-        slots: size = BITS_22 + 2 * letters + 256
+        slots: size = BITS_21 + 2 * letters + 256
         self.lists = cast(Points, allocate(self.scratch, 4 * letters))
         self.children = cast(Points, allocate(self.scratch, 4 * letters))
         self.edges = cast(pointer[u64], allocate(self.scratch, 8 * slots))
-        self.taken_slots = cast(pointer[u64], allocate(self.scratch, slots // 8))
-        self.taken_bases = cast(pointer[u64], allocate(self.scratch, slots // 8))
-        self.tables.trie.first = self.place_all(self.roots[0])
-        self.tables.trie.later = self.place_all(self.roots[1])
+        self.taken = cast(pointer[u64], allocate(self.scratch, slots // 8))
+        self.place_all()
+        self.tables.trie.first = base_of(self.edges[0])
         edges: Zeros = Zeros(8 * (self.top + letters), dense=True)
         memcpy(edges.data, self.edges, 8 * (self.top + letters))
         self.tables.owners.append(edges)
@@ -145,10 +135,9 @@ class TrieBuilder:
             labels[alphabet[index]] = index + 1
 
     @cfunc
-    def place_all(self, keys: u32) -> u32:
-        """Place a root and all below it, depth first so that a word's edges lie close. Return its base."""
-        self.edges[0] = 0  # stands in for an edge to the root
-        self.pending[0].keys, self.pending[0].slot = keys, 0
+    def place_all(self) -> cython.void:
+        """Place the nodes depth first, so that the end of a word lies in one or two cache lines."""
+        self.pending[0].keys, self.pending[0].slot = self.key_count, 0
         waiting: size = 1
         index: size
         while waiting:
@@ -161,14 +150,11 @@ class TrieBuilder:
             self.edges[node.slot] |= cast(u64, base) << 21
             for index in range(count):
                 label: u32 = self.children[index]
-                self.edges[base + label] = cast(u64, label) << 43
-                set_bit(self.taken_slots, base + label)
+                self.edges[base + label] = cast(u64, node.slot) << 43
+                set_bit(self.taken, base + label)
                 self.pending[waiting].keys, self.pending[waiting].slot = self.lists[label], base + label
                 self.lists[label] = 0
                 waiting += 1
-        root: u32 = self.edges[0] >> 21
-        self.edges[0] = 0
-        return root
 
     @cfunc
     @inline
@@ -197,27 +183,27 @@ class TrieBuilder:
     @cfunc
     @inline
     def find_base(self, count: size) -> size:
-        """Take a base that no node has and whose slots are free, trying 64 at a time."""
+        """The first base at which the children's slots are free, trying 64 at a time."""
         lowest: size = self.children[0]
+        highest: size = lowest
         index: size
         for index in range(1, count):
-            lowest = min(lowest, self.children[index])
+            lowest, highest = min(lowest, self.children[index]), max(highest, self.children[index])
         base: size = max(1, self.gap - lowest)
         while True:
-            clashes: u64 = bits_from(self.taken_bases, base)
+            clashes: u64 = 0
             for index in range(count):
-                clashes |= bits_from(self.taken_slots, base + self.children[index])
+                clashes |= bits_from(self.taken, base + self.children[index])
                 if not ~clashes:
                     break
             base += trailing_zeros(~clashes) if ~clashes else 64
-            if base > BITS_22:
-                raise ValueError("the vocabulary is too large: its tokens may have about 4 million prefixes")
+            if base + highest >= BITS_21:
+                raise ValueError("the vocabulary is too large: its tokens may have about 2 million prefixes")
             if ~clashes:
                 break
-        set_bit(self.taken_bases, base)
         self.top = max(self.top, base)
-        # Holes that are left far behind are given up, which keeps the search short.
-        self.gap = max(self.gap, base + (lowest - 48 if count == 1 and lowest < 64 else -4096))
+        # One child takes the first hole. Holes that are left far behind are given up, to keep the search short.
+        self.gap = max(self.gap, base + lowest if count == 1 and base > 1 else base - 4096)
         return base
 
 
@@ -233,11 +219,10 @@ def trie_of(keys: Any, values: Any) -> TrieTables:
 @inline
 @nogil
 @exceptval(check=False)
-def follow(trie: pointer[Trie], base: u32, point: u32) -> u64:
-    """The edge from `base` for `point`, or 0."""
-    label: u64 = trie.labels[point]
-    edge: u64 = trie.edges[base + label]
-    return edge & -cast(u64, edge >> 43 == label)
+def follow(trie: pointer[Trie], node: u32, point: u32) -> u32:
+    """The child of `node` for `point`, or 0."""
+    child: u32 = base_of(trie.edges[node]) + trie.labels[point]
+    return child if trie.edges[child] >> 43 == node and trie.edges[child] else 0
 
 
 @cfunc

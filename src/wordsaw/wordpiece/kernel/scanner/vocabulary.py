@@ -5,7 +5,6 @@ from typing import Any
 import cython
 from cython import address, cast, cclass, cfunc, exceptval, inline, pointer
 from cython.cimports.libc.stdlib import free
-from cython.cimports.libc.string import memcmp
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
@@ -21,11 +20,12 @@ if not cython.compiled:
         SPLITS,
         Slot,
         Stage,
+        Trie,
     )
-    from wordsaw.wordpiece.kernel.scanner.memory import Zeros, copy_integers
+    from wordsaw.wordpiece.kernel.scanner.memory import Zeros
     from wordsaw.wordpiece.kernel.scanner.scan import NO_LIMIT
     from wordsaw.wordpiece.kernel.scanner.stage import clear_stage, resize_stage
-    from wordsaw.wordpiece.kernel.scanner.trie import TrieBuilder, TrieTables
+    from wordsaw.wordpiece.kernel.scanner.trie import TrieBuilder, TrieTables, base_of, follow
 
 
 @cython.final
@@ -66,21 +66,27 @@ class Pieces:
     def __init__(self, vocab: Any, unknown: size, prefix: Any, max_word: Any) -> None:
         self.unknown, self.max_word = checked_id(unknown), max(0, min(max_word, NO_LIMIT))
         self.solo_ids = Zeros(4 * CODES)
-        scratch: list[Any] = []
-        marker: Points = copy_integers(scratch, [ord(char) for char in prefix])
-        skip: size = len(prefix)
-        builder: TrieBuilder = TrieBuilder(2 * len(vocab), sum(map(str.__len__, vocab)))
+        builder: TrieBuilder = TrieBuilder(len(vocab), sum(map(str.__len__, vocab)))
         for piece, number in cast(dict, vocab, typecheck=True).items():
             text: Text = text_of(piece)
             token: u32 = checked_id(number)
             points: Points = builder.add(text, token)
             if text.length == 1:
                 cast(Points, self.solo_ids.data)[points[0]] = token ^ self.unknown
-            if text.length > skip and memcmp(points, marker, 4 * skip) == 0:
-                builder.link(1, points + skip)
         self.tables = builder.finish()
+        self.find_prefix(prefix)
         if not self.max_word:
             self.solo_ids = Zeros(4 * CODES)
+
+    @cfunc
+    def find_prefix(self, prefix: Any) -> cython.void:
+        trie: pointer[Trie] = address(self.tables.trie)
+        for char in prefix:
+            trie.later = follow(trie, trie.later, ord(char))
+            if not trie.later:
+                trie.later = BITS_21  # the parent of nothing
+                return
+        trie.later_base = base_of(trie.edges[trie.later])
 
     @cfunc
     @inline
