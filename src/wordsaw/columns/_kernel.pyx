@@ -1,6 +1,7 @@
 include "kernel/native.py"
 include "kernel/jobs.py"
 include "kernel/integers.py"
+include "kernel/strings.py"
 include "kernel/sources.py"
 include "kernel/blocks.py"
 include "kernel/lists.py"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 ID_LANES: Layout = ((4, -1), (8, 0))
 #: The lanes of `RaggedWords`: UTF-8, the end of each word in it, and row splits.
 WORD_LANES: Layout = ((1, -1), (8, 0), (8, 1))
+_NO_ROWS: frozenset[int] = frozenset()
 
 
 class Ragged:
@@ -27,7 +28,11 @@ class Ragged:
     __slots__ = ("_null_rows", "_splits", "_values", "_word_ends")
 
     def __init__(self, values: Buffer, row_splits: Buffer, null_rows: Sequence[int] = ()) -> None:
-        self._values, self._splits, self._null_rows = values, row_splits, frozenset(null_rows)
+        self._values, self._splits, self._null_rows = (
+            values,
+            row_splits,
+            frozenset(null_rows) if null_rows else _NO_ROWS,
+        )
         self._word_ends: Buffer | None = None
 
     @property

@@ -68,12 +68,11 @@ def _sources(texts: TextsLike) -> list[Source]:
 
 
 def _numpy_source(array: Any) -> Source:
-    import numpy
-
     if array.ndim != 1:
         raise ValueError(f"texts must have one dimension, not the shape {array.shape}. Pass texts.ravel().")
     if array.dtype.kind == "U" and not hasattr(array, "mask"):
-        return Padded(numpy.require(array, array.dtype.newbyteorder("="), ["C", "A"]))
+        ready = array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+        return Padded(array if ready else array.astype(array.dtype.newbyteorder("="), "C"))
     return Strings(tuple(array.tolist()))
 
 

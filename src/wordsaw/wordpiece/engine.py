@@ -1,20 +1,19 @@
 """Sets up the compiled scanner for a vocabulary, and runs it over columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wordsaw.columns._kernel import Buffer
 from wordsaw.columns.ragged import ID_LANES, WORD_LANES
 from wordsaw.columns.texts import Texts
-from wordsaw.columns.threads import run
+from wordsaw.columns.threads import Kernel, run
 from wordsaw.unicode.rules import CharacterRules, bert_characters, bert_rules
 from wordsaw.unicode.rules import Switches as Switches
 from wordsaw.wordpiece._scanner import Pieces, Scanner
 
 _TOKEN_LANES = (*ID_LANES, (8, -1), (4, -1))
 _COUNT_LANES = ((4, -1), (8, -1))
-_WORD_LANES = (*WORD_LANES, (8, -1))
 
 
 class Added(NamedTuple):
@@ -37,7 +36,7 @@ class Engine(Scanner):
 
     def __init__(
         self,
-        vocab: dict[str, int] | Pieces,
+        vocab: Mapping[str, int] | Pieces,
         unknown_id: int,
         switches: Switches | CharacterRules,
         added: Iterable[Added] = (),
@@ -93,7 +92,7 @@ class Engine(Scanner):
         spans: bool = False,
         words: bool = False,
         threads: int | None = None,
-    ) -> list[Buffer]:
+    ) -> list[Any]:
         """Ids, row splits, and if asked each token's span (two int32) and word index.
 
         `limit` does not count the template's tokens. `keep_end` keeps the last tokens, not the first.
@@ -108,9 +107,12 @@ class Engine(Scanner):
         options = add_special, split_special, -1, False, False, False, True, False
         return run(partial(self.scan_block, options), texts, _COUNT_LANES, threads)[1]
 
+    def word_kernel(self, spans: bool, split_special: bool = False) -> Kernel:
+        """Fills the lanes of `RaggedWords` with the words that WordPiece would get, and then their spans."""
+        return partial(self.scan_block, (False, split_special, -1, False, spans, False, False, True))
+
     def split_column(
-        self, texts: Texts, split_special: bool = False, threads: int | None = None, spans: bool = True
+        self, texts: Texts, split_special: bool = False, threads: int | None = None
     ) -> list[Buffer]:
-        """The lanes of `RaggedWords` for the words that WordPiece would get, and then their spans."""
-        options = False, split_special, -1, False, spans, False, False, True
-        return run(partial(self.scan_block, options), texts, _WORD_LANES, threads)
+        """The lanes of `RaggedWords`."""
+        return run(self.word_kernel(False, split_special), texts, WORD_LANES, threads)

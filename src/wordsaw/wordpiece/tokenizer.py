@@ -1,13 +1,15 @@
 """The WordPiece tokenizer."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from operator import index
 from typing import TYPE_CHECKING, Any, Self
 
+from wordsaw.columns._kernel import Buffer
 from wordsaw.columns.ragged import Ragged, RaggedWords, view
 from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.wordpiece._decoding import tokens_of
+from wordsaw.wordpiece._scanner import ShortCuts
 from wordsaw.wordpiece.calls import Calls
 from wordsaw.wordpiece.fields import Fields
 from wordsaw.wordpiece.lexicon import Lexicon
@@ -30,7 +32,7 @@ CALL_DEFAULTS = (
 )
 
 
-class Tokenizer(Lexicon, Calls):
+class Tokenizer(ShortCuts, Lexicon, Calls):
     """Text to the ids that a BERT-style model expects. Safe to share between threads, to pickle and to fork.
 
     `vocab` is a mapping from tokens to ids, a list of tokens or a file. The options have transformers' names.
@@ -42,6 +44,7 @@ class Tokenizer(Lexicon, Calls):
     [2, 5, 6, 7, 3]
     """
 
+    _state: State
     name_or_path: str
     model_max_length: int
     model_input_names: list[str]
@@ -56,7 +59,7 @@ class Tokenizer(Lexicon, Calls):
         vocab = options.pop("vocab_file", None) if vocab is None else vocab
         checked = check_options(options)
         if not isinstance(vocab, (str, os.PathLike)):
-            self._load(model_in_memory(copy_vocab(vocab), checked), checked)  # type: ignore[arg-type]
+            self._load(model_in_memory(copy_vocab(vocab), checked), checked)
         elif os.path.exists(vocab):
             self._load(read_model(ModelFiles(vocab), checked), checked)
         else:
@@ -84,9 +87,7 @@ class Tokenizer(Lexicon, Calls):
 
     def _load(self, model: Model, options: Fields) -> None:
         settings, defaults = resolve(model, options)
-        self._state = State(settings)
-        for name, value in defaults.items():
-            setattr(self, name, value)
+        self.__setstate__({**defaults, "_state": State(settings)})
 
     def save_pretrained(self, save_directory: "str | os.PathLike[str]") -> tuple[str, ...]:
         """Write tokenizer_config.json and tokenizer.json, which transformers loads too. Return the paths."""
@@ -104,18 +105,9 @@ class Tokenizer(Lexicon, Calls):
         """A digest of the vocabulary and of all rules that turn text into ids, the same in every process."""
         return self._state.fingerprint + ("-split" if self.split_special_tokens else "")
 
-    def encode(
-        self, text: str, text_pair: str | None = None, add_special_tokens: bool = True, **options: Any
-    ) -> list[int]:
-        """The ids of one text, or of a pair. `options` are those of a call, such as `truncation`."""
-        if options:
-            return self(text, text_pair, add_special_tokens=add_special_tokens, **options)["input_ids"]  # type: ignore[no-any-return]
-        if text_pair is None:
-            return self._state.engine.encode(text, add_special_tokens, self.split_special_tokens)
-        return self._encode(self._state, text, text_pair, add_special_tokens)
-
     def _encode(self, state: State, text: str, pair: str | None, add_special: bool) -> list[int]:
-        encode, split_special = state.engine.encode, self.split_special_tokens
+        encode: Callable[[str, bool, bool], list[int]] = state.engine.encode
+        split_special = self.split_special_tokens
         if pair is None or (isinstance(pair, str) and not pair):  # as in the reference, '' makes no pair
             return encode(text, add_special, split_special)
         first, second = encode(text, False, split_special), encode(pair, False, split_special)
@@ -140,7 +132,12 @@ class Tokenizer(Lexicon, Calls):
 
         `max_length`, which counts the special tokens, cuts each row on the `truncation_side`.
         """
-        state, column = self._state, Texts(texts)
+        state = self._state
+        if max_length is None and (threads is None or index(threads) >= 1):
+            few = state.engine.scan_few(texts, add_special_tokens, self.split_special_tokens, False)
+            if few:
+                return Ragged(Buffer(few[0]), Buffer(few[1]))
+        column = Texts(texts)
         limit = -1
         if max_length is not None:
             special = state.settings.single.size if add_special_tokens else 0
@@ -163,19 +160,22 @@ class Tokenizer(Lexicon, Calls):
         self, texts: TextsLike, add_special_tokens: bool = True, threads: int | None = None
     ) -> "NDArray[np.int64] | Any":
         """The number of tokens in each text, as an array. One `str` gives one number."""
-        column = Texts([texts] if isinstance(texts, str) else texts).without_nulls()
-        engine = self._state.engine
-        counts = view(
-            engine.count_column(column, add_special_tokens, self.split_special_tokens, threads), "int64"
+        engine, options = self._state.engine, (add_special_tokens, self.split_special_tokens)
+        column = [texts] if isinstance(texts, str) else texts
+        few = (threads is None or index(threads) >= 1) and engine.scan_few(column, *options, True)
+        counts = (
+            Buffer(few[1]) if few else engine.count_column(Texts(column).without_nulls(), *options, threads)
         )
-        return int(counts[0]) if isinstance(texts, str) else counts
+        return int(view(counts, "int64")[0]) if isinstance(texts, str) else view(counts, "int64")
 
     def words(self, text: TextsLike, threads: int | None = None) -> Any:
         """BERT's basic tokens: the text normalised and split, before WordPiece. A column gives a `Ragged`."""
-        column = Texts([text] if isinstance(text, str) else text)
-        utf8, ends, splits, _ = self._state.engine.split_column(column, self.split_special_tokens, threads)
-        rows = RaggedWords(utf8, ends, splits, column.null_rows())
-        return rows[0] if isinstance(text, str) else rows
+        engine, split_special = self._state.engine, self.split_special_tokens
+        if isinstance(text, str):
+            return engine.words(text, split_special)
+        column = Texts(text)
+        utf8, ends, splits = engine.split_column(column, split_special, threads)
+        return RaggedWords(utf8, ends, splits, column.null_rows())
 
     def decode(
         self,
@@ -205,6 +205,13 @@ class Tokenizer(Lexicon, Calls):
         from wordsaw.wordpiece.decoding import join_tokens
 
         return join_tokens(tokens, self._state.settings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_state": self._state, "split_special_tokens": self.split_special_tokens}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        for name, value in attributes.items():
+            setattr(self, name, value)
 
     def __repr__(self) -> str:
         source = f" {self.name_or_path!r}" if self.name_or_path else ""

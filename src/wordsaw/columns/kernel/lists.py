@@ -6,12 +6,12 @@ from typing import Any
 import cython
 from cython import cast, cfunc, pointer
 from cython.cimports.cpython.list import PyList_New
-from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 
 if not cython.compiled:
     from wordsaw.columns.kernel.blocks import Buffer
     from wordsaw.columns.kernel.integers import integer_list, put_item
     from wordsaw.columns.kernel.native import i32, i64, size
+    from wordsaw.columns.kernel.strings import string_list
 
 
 @cfunc
@@ -31,15 +31,7 @@ def check_rows(ends: Buffer, start: size, stop: size, items: size) -> pointer[i6
 
 def strings(utf8: Buffer, ends: Buffer, start: size, stop: size) -> Any:
     """Items `start` to `stop` of a lane of UTF-8, as a list of `str`."""
-    bounds: pointer[i64] = check_rows(ends, start, stop, utf8.length)
-    result: object = PyList_New(stop - start)
-    row: size
-    for row in range(start, stop):
-        data: cython.p_char = cast(cython.p_char, utf8.data + bounds[row])
-        put_item(
-            result, row - start, PyUnicode_DecodeUTF8(data, bounds[row + 1] - bounds[row], "surrogatepass")
-        )
-    return result
+    return string_list(utf8.data, check_rows(ends, start, stop, utf8.length) + start, stop - start)
 
 
 def nested_lists(values: Buffer, word_ends: Any, row_splits: Buffer, start: size, stop: size) -> Any:

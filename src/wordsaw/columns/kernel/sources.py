@@ -3,7 +3,8 @@
 from typing import Any
 
 import cython
-from cython import cast, cclass, cfunc, declare, exceptval, pointer
+from cython import address, cast, cclass, cfunc, declare, exceptval, pointer
+from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.ref import PyObject
 from cython.cimports.cpython.tuple import PyTuple_GET_ITEM
 from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_GET_LENGTH
@@ -78,13 +79,13 @@ class Strings(Source):
 class Padded(Source):
     """A contiguous NumPy `U` array: UCS-4 rows of one width, filled up with zeros."""
 
-    owner: object
+    buffer: cython.Py_buffer
     data: Points
     width: size
 
     def __init__(self, array: Any) -> None:
-        self.owner, self.count, self.width = array, array.size, array.itemsize // 4
-        self.data = cast(Points, bytes_at(array.ctypes.data))
+        PyObject_GetBuffer(array, address(self.buffer), 0)
+        self.data, self.count, self.width = cast(Points, self.buffer.buf), array.size, array.itemsize // 4
         row: size
         index: size
         for row in range(self.count):
@@ -95,6 +96,9 @@ class Padded(Source):
             if invalid:
                 raise ValueError(f"row {row} holds a value above U+10FFFF, which is not a character")
             self.units += text.length
+
+    def __dealloc__(self) -> None:
+        PyBuffer_Release(address(self.buffer))
 
     @cfunc
     @exceptval(check=False)

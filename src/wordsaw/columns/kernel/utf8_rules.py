@@ -1,4 +1,4 @@
-"""What makes a byte wrong in UTF-8, spelled so that a loop over bytes becomes few SSE2 or NEON instructions."""
+"""What makes a byte wrong in UTF-8, spelled so that a loop becomes few SSE2 or NEON instructions."""
 
 import cython
 from cython import cast, cfunc, exceptval, inline, nogil
@@ -20,7 +20,7 @@ def all_if(condition: cython.bint) -> u8:
 @inline
 @nogil
 @exceptval(check=False)
-def continues(byte: u8) -> u8:
+def is_continuation(byte: u8) -> u8:
     return all_if(cast(cython.schar, byte) < -64)
 
 
@@ -45,7 +45,7 @@ def misplaced(at: Bytes) -> u8:
     must_continue: u8 = at_least(last, 0xC0) | at_least((at - 2)[0], 0xE0) | at_least((at - 3)[0], 0xF0)
     upper_half: u8 = byte & 0x20
     forbidden: u8 = 0xE0 | min(upper_half, cast(u8, 0x0D))  # E0 80..9F is overlong; ED A0..BF is a surrogate
-    return must_continue ^ continues(byte) | all_if(last == forbidden)
+    return must_continue ^ is_continuation(byte) | all_if(last == forbidden)
 
 
 @cfunc

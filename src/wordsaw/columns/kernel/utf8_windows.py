@@ -10,7 +10,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.flags import list_flags
     from wordsaw.columns.kernel.native import Bytes, size, u8, u16, u32
     from wordsaw.columns.kernel.utf8 import decode_at
-    from wordsaw.columns.kernel.utf8_rules import all_if, at_least, continues, misplaced
+    from wordsaw.columns.kernel.utf8_rules import all_if, at_least, is_continuation, misplaced
 
 WINDOW = declare(cython.const[size], 256)  # bytes
 # Character `i` starts at byte `starts[i]`, and `starts[count]` is where the last one ends.
@@ -26,7 +26,7 @@ def point_ending_at(at: Bytes) -> u16:
     last: u8 = (at - 1)[0]
     wide: u8 = all_if(at[0] >= 0x80)
     low: u8 = at[0] & 0x7F | cast(u8, last << 6) & wide
-    high: u8 = (cast(u8, last >> 2) & 0x0F | cast(u8, (at - 2)[0] << 4) & continues(last)) & wide
+    high: u8 = (cast(u8, last >> 2) & 0x0F | cast(u8, (at - 2)[0] << 4) & is_continuation(last)) & wide
     return cast(u16, high) << 8 | low
 
 
@@ -34,7 +34,7 @@ def point_ending_at(at: Bytes) -> u16:
 @nogil
 @exceptval(check=False)
 def decode_together(data: Bytes, length: size, window: pointer[Window]) -> size:
-    """Decode at least 16 bytes that are all valid characters of up to three bytes. Return their number, or 0."""
+    """Decode 16 bytes or more, and count the characters. 0 if one is invalid or has four bytes."""
     padded = declare(u8[304])
     ending = declare(u16[288])
     flags = declare(u8[288])
@@ -47,7 +47,7 @@ def decode_together(data: Bytes, length: size, window: pointer[Window]) -> size:
     wrong: u8 = 0
     for index in range(length + 16 & ~15):  # a zero after the end shows a character that is cut short
         wrong |= misplaced(text + index) | at_least(text[index], 0xF0) | all_if(text[index] & 0xFE == 0xC0)
-        flags[index] = ~continues(text[index]) & 1
+        flags[index] = ~is_continuation(text[index]) & 1
         ending[index] = point_ending_at(text + index)
     if wrong & 0x80:
         return 0
@@ -63,7 +63,7 @@ def decode_together(data: Bytes, length: size, window: pointer[Window]) -> size:
 @nogil
 @exceptval(check=False)
 def decode_window(data: Bytes, length: size, left: size, window: pointer[Window]) -> size:
-    """Decode about `length` of the `left` bytes at `data`. Return how many characters: 0 if the first is invalid."""
+    """Decode about `length` of the `left` bytes at `data`, up to an invalid character, and count them."""
     length = min(length, WINDOW)
     whole: size = length
     if 18 <= length < left:

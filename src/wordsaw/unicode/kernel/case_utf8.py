@@ -15,6 +15,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, i64, load32, size, u8, u16, u32, u64
     from wordsaw.columns.kernel.rewriting import ENDS, GROWTH, SCRATCH, SLACK, TEXT
     from wordsaw.columns.kernel.utf8 import decode_head, write_utf8
+    from wordsaw.columns.kernel.utf8_rules import is_continuation
     from wordsaw.unicode.kernel.case_marks import bit_places, candidates_in, flip_windows, mark_windows
     from wordsaw.unicode.kernel.case_points import flip_bytes
     from wordsaw.unicode.kernel.case_tables import (
@@ -56,14 +57,6 @@ StretchRef: Any = cython.typedef(pointer[Stretch])
 @inline
 @nogil
 @exceptval(check=False)
-def continues(byte: u8) -> cython.bint:
-    return cast(cython.schar, byte) < -64
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
 def flush(stretch: StretchRef, position: size) -> cython.void:
     """Copy the text before `position` to the lane, and settle the rows that end there or sooner."""
     shift: size = stretch.shift
@@ -76,7 +69,7 @@ def flush(stretch: StretchRef, position: size) -> cython.void:
     torn: cython.bint = False
     while row < rows and ends[row] <= position:
         start = ends[row]
-        torn |= continues(text[start])
+        torn |= is_continuation(text[start])
         ends[row] = start + shift
         row += 1
     stretch.settled, stretch.row_start = row, start
@@ -89,7 +82,7 @@ def flush(stretch: StretchRef, position: size) -> cython.void:
 def role_beside(text: Bytes, position: size, limit: size, step: size) -> u8:
     """The role of the nearest character that is not ignorable, from `position` up to or down to `limit`."""
     while position != limit:
-        if not continues(text[position]):
+        if not is_continuation(text[position]):
             role: u8 = sigma_role(decode_head(load32(text + position)) >> 3)
             if role != IGNORABLE:
                 return role

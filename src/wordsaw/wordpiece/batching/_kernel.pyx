@@ -1,6 +1,7 @@
 include "../../columns/kernel/native.py"
 include "../../columns/kernel/jobs.py"
 include "../../columns/kernel/integers.py"
+include "../../columns/kernel/few_strings.py"
 include "kernel/plans.py"
 include "kernel/few_texts.py"
 include "kernel/sides.py"

@@ -102,7 +102,7 @@ class Encodings(Sequence[Encoding]):
             trim_spans(self.call[1], texts, lanes)
         spans = widen_spans(lanes, each_text(texts), isinstance(texts, SplitTexts))
         lanes = [lanes[0], lanes[1], spans, lanes[3]]
-        return join_items(lanes, texts.counts) if isinstance(texts, SplitTexts) else lanes  # type: ignore[no-any-return]
+        return join_items(lanes, texts.counts) if isinstance(texts, SplitTexts) else lanes
 
     def _rows_of(self, sides: list[Lanes]) -> Rows:
         return Rows(self.rows.plan, sides[0], sides[1] if len(sides) > 1 else None, self.rows.marks)

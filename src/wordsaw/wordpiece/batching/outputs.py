@@ -51,7 +51,8 @@ def put_fields(target: dict[str, Any], rows: Rows, batched: bool) -> None:
         for name, field in options.fields:
             block = Block(ID_LANES)
             rows.write_flat(field, block)
-            target[name] = (RaggedSpans if field == OFFSETS else Ragged)(*block.take())
+            values, splits = block.take()
+            target[name] = (RaggedSpans if field == OFFSETS else Ragged)(values, splits)
     elif not rows.put_arrays(target):
         raise UnevenRowsError(why_ragged(rows))
     if options.length:

@@ -99,7 +99,11 @@ def added_spellings(state: State, texts: Texts, lanes: Lanes) -> dict[int, str]:
     Such a token is spelled in normalised form, and with the white space that it took up.
     """
     added = state.settings.added
-    ids, ends, spans = (memoryview(lane).cast(kind) for lane, kind in zip(lanes, "iqi", strict=False))
+    ids, ends, spans = (
+        memoryview(lanes[0]).cast("i"),
+        memoryview(lanes[1]).cast("q"),
+        memoryview(lanes[2]).cast("i"),
+    )
     spellings, row, text = {}, -1, ""
     for position in positions_of(lanes, loose_ids(state)):
         if position >= ends[row + 1]:

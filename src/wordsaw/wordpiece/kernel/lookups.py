@@ -45,7 +45,7 @@ def tokens_of(ids: Any, tokens: list[Any]) -> list[Any]:
 
 def ids_of(tokens: Any, vocab: Any, added: Any, unknown_id: Any) -> list[int]:
     known: dict[str, int] = vocab
-    ids = []
+    ids: list[int] = []
     for token in tokens:
         if not isinstance(token, str):
             raise TypeError(f"token {len(ids)} is {type(token).__name__}, not str")

@@ -6,8 +6,9 @@ import cython
 from cython import cfunc
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.few_strings import few_strings
     from wordsaw.columns.kernel.native import size
-    from wordsaw.wordpiece.batching.kernel.few_texts import few_strings, scan_strings
+    from wordsaw.wordpiece.batching.kernel.few_texts import scan_strings
     from wordsaw.wordpiece.batching.kernel.plans import Plan
     from wordsaw.wordpiece.batching.kernel.rows import Rows
     from wordsaw.wordpiece.batching.kernel.sides import rows_at_limit
@@ -54,5 +55,5 @@ def scan_few(state: Any, plan: Plan, text: Any, text_pair: Any, split_special: A
         and rows_at_limit(first_lanes, second_lanes, plan.limit)
     ):
         return None
-    rows = Rows.__new__(Rows, plan, first_lanes, second_lanes, None)
+    rows = Rows(plan, first_lanes, second_lanes, None)
     return rows, state, (firsts, seconds, None, batched), split_special, threads

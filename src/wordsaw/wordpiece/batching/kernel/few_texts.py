@@ -1,19 +1,16 @@
-"""A short cut for a few short texts, which take less time to scan than to make into a column."""
+"""Scans a few short texts into lanes that the other steps of a call read in place."""
 
 from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, pointer
-from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_GET_LENGTH
 from cython.cimports.libc.stdlib import free
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.jobs import Job, Text, mark_end, reserve, text_of
+    from wordsaw.columns.kernel.few_strings import view_strings
+    from wordsaw.columns.kernel.jobs import Job, Text, mark_end, reserve
     from wordsaw.columns.kernel.native import size
     from wordsaw.wordpiece.batching.kernel.plans import Plan
-
-FEW_TEXTS = declare(cython.const[size], 256)
-FEW_CHARACTERS = declare(cython.const[size], 1 << 15)
 
 
 @cython.final
@@ -41,29 +38,11 @@ class FewLanes:
 
 
 @cfunc
-def few_strings(texts: object) -> object:
-    """The texts as a tuple, which no other thread can change, or None if they are anything but a few `str`."""
-    if not (type(texts) is list or type(texts) is tuple) or len(texts) > FEW_TEXTS:
-        return None
-    strings: tuple[Any, ...] = tuple(texts)
-    characters: size = 0
-    for text in strings:
-        if not PyUnicode_Check(text):
-            return None
-        characters += PyUnicode_GET_LENGTH(text)
-    return strings if characters <= FEW_CHARACTERS and len(strings) <= FEW_TEXTS else None
-
-
-@cfunc
 def scan_strings(engine: Any, plan: Plan, strings: tuple[Any, ...], split_special: object) -> FewLanes:
     lanes: FewLanes = FewLanes.__new__(FewLanes)
     job: pointer[Job] = address(lanes.job)
     rows = declare(Text[256])
-    characters: size = 0
-    row: size
-    for row in range(len(strings)):
-        rows[row] = text_of(strings[row])
-        characters += rows[row].length
+    characters: size = view_strings(strings, rows)
     lanes.address, job.rows, job.count = cast(cython.size_t, job), rows, len(strings)
     job.lanes[0].width, job.lanes[1].width, job.lanes[2].width, job.lanes[3].width = 4, 8, 8, 4
     if reserve(job, 0, min(characters, 4096)) and reserve(job, 1, job.count) and mark_end(job, 1, 0):

@@ -55,7 +55,7 @@ class Rows:
     marks = declare(object, visibility="readonly")
     layout: Layout
 
-    def __cinit__(self, plan: Plan, first: Any, second: Any, marks: Any) -> None:
+    def __init__(self, plan: Plan, first: Any, second: Any, marks: Any) -> None:
         self.plan, self.first, self.second, self.marks = plan, first, second, marks
         read_side(first, self.layout.sides)
         samples: size = self.layout.sides[0].count

@@ -91,8 +91,8 @@ def share_room(
         if kept[cut] <= 0:
             raise ValueError(
                 f"the {'first' if cut else 'second'} text of row {whole.sample} may not be cut, and leaves "
-                f"no room for the other in max_length={plan.max_length}. Raise max_length, shorten that text, "
-                "or pass truncation='longest_first'."
+                f"no room for the other in max_length={plan.max_length}. Raise max_length, shorten that "
+                "text, or pass truncation='longest_first'."
             )
 
 

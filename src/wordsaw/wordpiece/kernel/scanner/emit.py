@@ -26,7 +26,7 @@ if not cython.compiled:
         set_token_count,
     )
     from wordsaw.wordpiece.kernel.scanner.runs import look_up_runs
-    from wordsaw.wordpiece.kernel.scanner.stage import before_spaces, is_solo
+    from wordsaw.wordpiece.kernel.scanner.stage import end_before_spaces, is_solo
 
 
 @cfunc
@@ -36,7 +36,7 @@ if not cython.compiled:
 def emit_solos(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> size:
     stage: StageRef = scan.stage
     start: size = stage.starts[run]
-    count: size = before_spaces(stage, start, stage.starts[run + 1]) - start
+    count: size = end_before_spaces(stage, start, stage.starts[run + 1]) - start
     solo_ids: Points = scan.model.solo_ids
     unknown: u32 = scan.model.unknown
     codes: Points = stage.codes + start

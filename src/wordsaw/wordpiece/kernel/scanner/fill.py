@@ -114,7 +114,7 @@ def stage_ascii(scan: ScanRef, units: pointer[Unit], length: size) -> size:
 @nogil
 @exceptval(check=False)
 def stage_short_expansion(scan: ScanRef, rule: u32, count: size, origin: size) -> size:
-    """Write four entries at `count` whatever the length, which is returned: Hangul is too mixed to predict."""
+    """Write four entries whatever the length, which is returned: Hangul is too mixed to predict."""
     stage: StageRef = scan.stage
     entries: pointer[Expansion] = scan.model.expansions + payload_of(rule)
     bytes_out: Bytes = stage.bytes + count

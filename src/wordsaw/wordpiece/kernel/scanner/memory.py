@@ -10,6 +10,7 @@ from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, size
+    from wordsaw.wordpiece.kernel.scanner.layout import Ranges
 
 HUGE_PAGE = declare(cython.const[size], 2097152)
 
@@ -54,3 +55,10 @@ def copy_integers(owners: Any, values: Any) -> Points:
     for index in range(len(values)):
         copy[index] = values[index]
     return copy
+
+
+@cfunc
+def keep_ranges(owners: Any, bounds: Any) -> Ranges:
+    ranges = declare(Ranges)
+    ranges.bounds, ranges.count = copy_integers(owners, bounds), len(bounds) // 2
+    return ranges

@@ -16,7 +16,6 @@ if not cython.compiled:
         CACHE_BITS,
         PUNCTUATION,
         ROW_END,
-        SPACE,
         ModelRef,
         Slot,
         StageRef,
@@ -25,7 +24,7 @@ if not cython.compiled:
         Walk,
     )
     from wordsaw.wordpiece.kernel.scanner.runs import Key16, is_cacheable, key_of, slot_of
-    from wordsaw.wordpiece.kernel.scanner.stage import before_spaces
+    from wordsaw.wordpiece.kernel.scanner.stage import end_before_spaces
     from wordsaw.wordpiece.kernel.scanner.trie import base_of
 
 
@@ -69,10 +68,7 @@ def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
     for index in range(words):
         run: u32 = misses[index]
         start: u32 = stage.starts[run]
-        end: u32 = stage.starts[run + 1]
-        end -= stage.bytes[end - 1] == SPACE
-        if unlikely(stage.bytes[end - 1] == SPACE):
-            end = before_spaces(stage, start, end)
+        end: u32 = end_before_spaces(stage, start, stage.starts[run + 1])
         walk: pointer[Walk] = stage.walks + index
         walk.best, walk.position, walk.end, walk.cursor, walk.run = 0, start, end, start, run
         walk.node = 0
@@ -87,7 +83,7 @@ def start_walks(model: ModelRef, stage: StageRef, words: size) -> size:
 @nogil
 @exceptval(check=False)
 def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointer[u64]) -> cython.bint:
-    """Follow one character. Where the path stops, take the longest piece on it. False when the word is done."""
+    """Follow one character. Where the path stops, take the longest piece on it. False at the word's end."""
     position: u64 = cast(u64, walk.position) + 1
     end: u64 = walk.end
     cursor: u32 = walk.cursor

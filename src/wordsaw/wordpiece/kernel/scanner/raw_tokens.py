@@ -63,7 +63,7 @@ def is_refused(scan: ScanRef, token: pointer[AddedEntry], before: u32, after: u3
 @nogil
 @exceptval(check=False)
 def raw_token_at(scan: ScanRef, position: size) -> Match:
-    """The added token at `position`. As in the reference, a refused match hides those that start inside it."""
+    """The added token at `position`. As in the reference, a refused match hides any that starts in it."""
     reader: ReaderRef = address(scan.reader)
     text: pointer[Text] = address(reader.text)
     match: Match = longest_raw(

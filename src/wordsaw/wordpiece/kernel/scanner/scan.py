@@ -32,7 +32,7 @@ if not cython.compiled:
         make_room,
         push,
     )
-    from wordsaw.wordpiece.kernel.scanner.words import emit_words
+    from wordsaw.wordpiece.kernel.scanner.words import before_unused, emit_words
 
 NO_LIMIT = declare(cython.const[size], 0x7FFFFFFFFFFF)
 
@@ -45,6 +45,8 @@ def flush(scan: ScanRef, row_is_open: cython.bint) -> cython.void:
     stage: StageRef = scan.stage
     settled: size = find_normalized_tokens(scan, row_is_open) if scan.model.normalized.first else stage.count
     done: size = last_word_start(stage, settled) if row_is_open else stage.count
+    if row_is_open and scan.model.digits.count:
+        done = before_unused(stage, done)
     runs: size = cut_runs(stage, done)
     if scan.words_only:
         emit_words(scan, done, runs)

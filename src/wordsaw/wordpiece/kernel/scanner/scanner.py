@@ -8,9 +8,11 @@ from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_FromKindA
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.few_strings import few_strings, view_strings
     from wordsaw.columns.kernel.integers import integer_list
-    from wordsaw.columns.kernel.jobs import JobRef, Text, job_of, text_of
-    from wordsaw.columns.kernel.native import Bytes, Points, i32, size, u8, u32
+    from wordsaw.columns.kernel.jobs import JobRef, LaneRef, Text, job_of, mark_end, text_of
+    from wordsaw.columns.kernel.native import Bytes, Points, i32, i64, size, u8, u32
+    from wordsaw.columns.kernel.strings import string_list
     from wordsaw.wordpiece.kernel.scanner.fill import stage_sixteen, stage_with_care
     from wordsaw.wordpiece.kernel.scanner.layout import (
         CAREFUL,
@@ -21,14 +23,16 @@ if not cython.compiled:
         Model,
         ModelRef,
         Scan,
+        ScanRef,
         Trie,
     )
-    from wordsaw.wordpiece.kernel.scanner.memory import allocate, copy_integers
+    from wordsaw.wordpiece.kernel.scanner.memory import allocate, copy_integers, keep_ranges
     from wordsaw.wordpiece.kernel.scanner.normalized_tokens import make_filter
     from wordsaw.wordpiece.kernel.scanner.rules import RuleTable
     from wordsaw.wordpiece.kernel.scanner.scan import NO_LIMIT, open_reader, scan_job
     from wordsaw.wordpiece.kernel.scanner.trie import TrieTables, trie_of
     from wordsaw.wordpiece.kernel.scanner.vocabulary import Pieces, Workspace, checked_id
+    from wordsaw.wordpiece.kernel.scanner.words import UTF8_LANE, WORD_ENDS
 
 LONG_TEXT = declare(cython.const[size], 16384)  # from here on, other threads run while one text is encoded
 
@@ -51,6 +55,22 @@ def checked_text(text: object) -> Text:
     if not PyUnicode_Check(text):
         raise TypeError(f"text must be a str, not {type(text).__name__}")
     return text_of(text)
+
+
+@cfunc
+@inline
+def scan_in_place(scan: ScanRef, rows: pointer[Text], count: size) -> cython.void:
+    """Scan `str` objects into a workspace's own job. The second lane of either kind counts the first."""
+    job: JobRef = scan.job
+    job.rows, job.count, job.fault = rows, count, 0
+    job.lanes[0].used = job.lanes[1].used = job.lanes[2].used = 0
+    if mark_end(job, 1, 0) and (count != 1 or rows.length < LONG_TEXT):
+        scan_job(scan)
+    elif not job.fault:
+        with nogil:
+            scan_job(scan)
+    if job.fault:
+        raise MemoryError("no memory for the tokens of the text")
 
 
 @cclass
@@ -107,8 +127,7 @@ class Scanner:
             )
             entry.lstrip, entry.rstrip = token.lstrip, token.rstrip
             entry += 1
-        self.model.space.bounds, self.model.space.count = copy_integers(self.owners, space), len(space) // 2
-        self.model.word.bounds, self.model.word.count = copy_integers(self.owners, word), len(word) // 2
+        self.model.space, self.model.word = keep_ranges(self.owners, space), keep_ranges(self.owners, word)
 
     def match_raw(self, tokens: Any, unsplit: Any) -> None:
         """Look for `tokens`, a mapping to their places among the added, and for the words `unsplit`."""
@@ -123,6 +142,10 @@ class Scanner:
         self.model.longest_normalized, self.model.padded = max(map(len, tokens)) + 1, padded
         if padded:
             self.table.set_all(self.table.ideographs, CAREFUL, ~cast(u32, 0))
+
+    def set_word_options(self, keep_spaces: cython.bint, digits: Any) -> None:
+        """Make white space a word, and with the ranges of `digits` keep "[unused1]" whole."""
+        self.model.keep_spaces, self.model.digits = keep_spaces, keep_ranges(self.owners, digits)
 
     def allow_breaks(self, at_space: cython.bint, at_ideograph: cython.bint) -> None:
         self.model.break_at_space, self.model.break_at_ideograph = at_space, at_ideograph
@@ -152,23 +175,51 @@ class Scanner:
 
     def encode(self, text: object, add_special: cython.bint, split_special: cython.bint, /) -> Any:
         """The ids of one text, as a list."""
+        return self.id_list(text, add_special, split_special)
+
+    @cfunc
+    def id_list(self, text: object, add_special: cython.bint, split_special: cython.bint) -> object:
         row: Text = checked_text(text)
         workspace: Workspace = self.pieces.borrow()
         job: JobRef = address(workspace.job)
-        job.rows, job.count, job.fault = address(row), 1, 0
-        job.lanes[IDS].used = job.lanes[SPLITS].used = 0
         scan: Scan = new_scan(address(self.model), workspace, job)
         scan.add_special, scan.split_special = add_special, split_special
-        if row.length < LONG_TEXT:
-            scan_job(address(scan))
-        else:
-            with nogil:
-                scan_job(address(scan))
-        if job.fault:
-            raise MemoryError("no memory for the ids of the text")
+        scan_in_place(address(scan), address(row), 1)
         ids = integer_list(cast(pointer[i32], job.lanes[IDS].data), job.lanes[IDS].used)
         self.pieces.give_back(workspace)
         return ids
+
+    def words(self, text: object, split_special: cython.bint, /) -> Any:
+        """The words of one text, as a list."""
+        row: Text = checked_text(text)
+        workspace: Workspace = self.pieces.borrow()
+        lanes: LaneRef = workspace.word_job.lanes
+        scan: Scan = new_scan(address(self.model), workspace, address(workspace.word_job))
+        scan.words_only, scan.split_special = True, split_special
+        scan_in_place(address(scan), address(row), 1)
+        ends: pointer[i64] = cast(pointer[i64], lanes[WORD_ENDS].data)
+        words = string_list(lanes[UTF8_LANE].data, ends, lanes[WORD_ENDS].used - 1)
+        self.pieces.give_back(workspace)
+        return words
+
+    def scan_few(
+        self, texts: object, add_special: cython.bint, split_special: cython.bint, counts_only: cython.bint, /
+    ) -> Any:
+        """The lanes of ids and row splits, or of counts, as bytes. None unless `texts` are a few `str`."""
+        strings: Any = few_strings(texts)
+        if strings is None:
+            return None
+        rows = declare(Text[256])
+        view_strings(strings, rows)
+        workspace: Workspace = self.pieces.borrow()
+        lanes: LaneRef = workspace.job.lanes
+        scan: Scan = new_scan(address(self.model), workspace, address(workspace.job))
+        scan.add_special, scan.split_special, scan.counts_only = add_special, split_special, counts_only
+        scan_in_place(address(scan), rows, len(strings))
+        ids = cast(cython.p_char, lanes[IDS].data)[: 4 * lanes[IDS].used]
+        splits = cast(cython.p_char, lanes[SPLITS].data)[8 * counts_only : 8 * lanes[SPLITS].used]
+        self.pieces.give_back(workspace)
+        return ids, splits
 
     def scan_block(self, options: Any, block: Any, /) -> None:
         """The kernel for `threads.run`. `Engine` explains the options."""

@@ -3,7 +3,7 @@
 import cython
 from cython import address, cast, cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.libc.stdlib import calloc, free
-from cython.cimports.wordsaw.columns.cpu import likely
+from cython.cimports.wordsaw.columns.cpu import likely, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NO_MEMORY
@@ -123,6 +123,16 @@ def before_spaces(stage: StageRef, begin: size, end: size) -> size:
     while end > begin and stage.bytes[end - 1] == SPACE:
         end -= 1
     return end
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def end_before_spaces(stage: StageRef, start: size, end: size) -> size:
+    """`before_spaces` for a run, with no branch on whether one space follows it or none."""
+    end -= stage.bytes[end - 1] == SPACE
+    return before_spaces(stage, start, end) if unlikely(stage.bytes[end - 1] == SPACE) else end
 
 
 @cfunc

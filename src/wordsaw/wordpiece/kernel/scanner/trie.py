@@ -202,7 +202,7 @@ class TrieBuilder:
             if ~clashes:
                 break
         self.top = max(self.top, base)
-        # One child takes the first hole. Holes that are left far behind are given up, to keep the search short.
+        # One child takes the first hole. Holes left far behind are given up, to keep the search short.
         self.gap = max(self.gap, base + lowest if count == 1 and base > 1 else base - 4096)
         return base
 

@@ -8,7 +8,7 @@ from cython.cimports.libc.stdlib import free
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.jobs import Job, Text, grow, text_of
+    from wordsaw.columns.kernel.jobs import Job, LaneRef, Text, grow, text_of
     from wordsaw.columns.kernel.native import Points, size, u32
     from wordsaw.wordpiece.kernel.scanner.layout import (
         BITS_21,
@@ -26,15 +26,17 @@ if not cython.compiled:
     from wordsaw.wordpiece.kernel.scanner.scan import NO_LIMIT
     from wordsaw.wordpiece.kernel.scanner.stage import clear_stage, resize_stage
     from wordsaw.wordpiece.kernel.scanner.trie import TrieBuilder, TrieTables, base_of, follow
+    from wordsaw.wordpiece.kernel.scanner.words import UTF8_LANE, WORD_ENDS, WORD_SPLITS
 
 
 @cython.final
 @cclass
 class Workspace:
-    """What one thread needs to scan: a stage, a word cache, and lanes for the result of a single text."""
+    """What one thread needs to scan: a stage, a word cache, and lanes for the results of a few texts."""
 
     stage: Stage
     job: Job
+    word_job: Job
     cache: Zeros
     below: Any  # the next in the stack of spare ones
 
@@ -43,13 +45,17 @@ class Workspace:
         self.stage.cache = cast(pointer[Slot], self.cache.data)
         self.stage.cache[0].low = ROW_END  # a key of zeros comes here, and must not pass for an empty slot's
         self.job.lanes[IDS].width, self.job.lanes[SPLITS].width = 4, 8
+        lanes: LaneRef = self.word_job.lanes
+        lanes[UTF8_LANE].width, lanes[WORD_ENDS].width, lanes[WORD_SPLITS].width = 1, 8, 8
         if not resize_stage(address(self.stage), 2 * CHUNK):
             raise MemoryError("no memory for the tokenizer's workspace")
 
     def __dealloc__(self) -> None:
         free(self.stage.memory)
-        free(self.job.lanes[IDS].data)
-        free(self.job.lanes[SPLITS].data)
+        lane: size
+        for lane in range(3):
+            free(self.job.lanes[lane].data)
+            free(self.word_job.lanes[lane].data)
 
 
 @cython.final
@@ -107,6 +113,9 @@ class Pieces:
             resize_stage(address(workspace.stage), 2 * CHUNK)
         if unlikely(workspace.job.lanes[IDS].capacity > 1 << 18):
             grow(workspace.job.lanes + IDS, CHUNK)
+        if unlikely(workspace.word_job.lanes[UTF8_LANE].capacity > 1 << 18):
+            grow(workspace.word_job.lanes + UTF8_LANE, CHUNK)
+            grow(workspace.word_job.lanes + WORD_ENDS, CHUNK)
         workspace.below, self.spare = self.spare, workspace
 
 
