@@ -87,6 +87,17 @@ def test_changes_of_tokens_and_defaults_take_effect_and_are_saved(both, tmp_path
         assert tok.tokenize(texts[0]) == theirs.tokenize(texts[0])
 
 
+def test_scripts_that_need_offsets_accept_it(adapter):
+    assert isinstance(adapter, transformers.PreTrainedTokenizerFast)
+
+
+def test_a_chat_template_is_saved_and_loaded(both, tmp_path):
+    both[0].chat_template = "{{ messages[0].content }}"
+    both[0].save_pretrained(tmp_path)
+    for kind in AutoTokenizer, transformers.AutoTokenizer:
+        assert kind.from_pretrained(tmp_path).apply_chat_template([{"content": "a"}])["input_ids"] == [1037]
+
+
 def test_a_copy_changes_apart_from_its_original(adapter):
     copy.deepcopy(adapter).add_tokens(["quixel"])
     assert len(adapter) == 30522

@@ -3,7 +3,9 @@
 from wordsaw.transformers import AutoTokenizer
 """
 
+import json
 import os
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from wordsaw.extras import require
@@ -13,16 +15,14 @@ from wordsaw.wordpiece.batching.outputs import UnevenRowsError
 from wordsaw.wordpiece.batching.scanning import loose_ids
 from wordsaw.wordpiece.calls import Calls
 from wordsaw.wordpiece.loading import OPTIONS
-from wordsaw.wordpiece.model_files import HUB_OPTIONS
+from wordsaw.wordpiece.model_files import HUB_OPTIONS, ModelFiles
 from wordsaw.wordpiece.tokenizer import CALL_DEFAULTS, Tokenizer
 
 require("transformers", "transformers")
 
-from transformers.tokenization_utils_base import (  # type: ignore[attr-defined]  # noqa: E402
-    AddedToken,
-    BatchEncoding,
-    PreTrainedTokenizerBase,
-)
+from tokenizers import AddedToken  # noqa: E402
+from tokenizers.models import WordPiece  # noqa: E402
+from transformers import BatchEncoding, PreTrainedTokenizerBase, TokenizersBackend  # noqa: E402
 
 __all__ = ["AutoTokenizer"]
 
@@ -40,38 +40,48 @@ class Backend(NamedTuple):
     model: Model
 
 
-class AutoTokenizer(PreTrainedTokenizerBase):
+class AutoTokenizer(TokenizersBackend):
     """A `PreTrainedTokenizerBase` round a `wordsaw.Tokenizer`, or round a vocabulary and options for one.
 
     The base class holds the roles of special tokens and the defaults of calls. `core` holds the rest.
+    It derives from `TokenizersBackend` (once `PreTrainedTokenizerFast`) only because scripts that need
+    offsets test for that class, and replaces the methods that it has from there.
     """
 
-    is_fast = True
+    model: Any = WordPiece
     vocab_files_names = {"vocab_file": "vocab.txt", "tokenizer_file": "tokenizer.json"}  # noqa: RUF012
 
     def __init__(self, vocab: Any = None, **options: Any) -> None:
         if not isinstance(vocab, Tokenizer):
             vocab = Tokenizer(vocab, **take(options, OPTIONS | {"vocab_file"}))
         self.core: Tokenizer = vocab
-        defaults = {name: getattr(vocab, name) for name in (*CALL_DEFAULTS, "name_or_path")}
-        roles = {**vocab.special_tokens_map, "extra_special_tokens": vocab.extra_special_tokens}
-        super().__init__(**{**defaults, **roles, **options})  # type: ignore[no-untyped-call]
+        vocab.add_tokens([token for _, token in sorted(options.pop("added_tokens_decoder", {}).items())])
+        added = {token.content: token for token in self.added_tokens_decoder.values()}
+        defaults = {
+            **{
+                name: getattr(vocab, name)
+                for name in (*CALL_DEFAULTS, "name_or_path", "extra_special_tokens")
+            },
+            **{role: added.get(token, token) for role, token in vocab.special_tokens_map.items()},
+        }
+        PreTrainedTokenizerBase.__init__(self, **defaults | options)  # type: ignore[no-untyped-call]
 
     @classmethod
     def from_pretrained(  # type: ignore[override]
         cls, pretrained_model_name_or_path: str | os.PathLike[str], **options: Any
     ) -> Self:
         """Load as `wordsaw.Tokenizer.from_pretrained` does. Other options go to the base class."""
-        ours = take(options, OPTIONS | set(HUB_OPTIONS))
+        files = ModelFiles(pretrained_model_name_or_path, **take(options, HUB_OPTIONS))
         options.pop("config", None)
-        return cls(Tokenizer.from_pretrained(pretrained_model_name_or_path, **ours), **options)
+        return cls(Tokenizer.from_files(files, **take(options, OPTIONS)), **carried_along(files) | options)
 
-    def save_pretrained(
+    def save_pretrained(  # type: ignore[override]
         self,
         save_directory: str | os.PathLike[str],
         legacy_format: bool | None = None,
         filename_prefix: str | None = None,
         push_to_hub: bool = False,
+        save_jinja_files: bool = True,
         **ignored: Any,
     ) -> tuple[str, ...]:
         """Write the standard files under the standard class name, so that they load without wordsaw."""
@@ -81,7 +91,13 @@ class AutoTokenizer(PreTrainedTokenizerBase):
             )
         for name in CALL_DEFAULTS:
             setattr(self.core, name, getattr(self, name))
-        return self.core.save_pretrained(save_directory)
+        paths = self.core.save_pretrained(save_directory)
+        config = Path(paths[0])
+        more = {"processor_class": self._processor_class} if self._processor_class else {}
+        more, templates = self.save_chat_templates(config.parent, more, None, save_jinja_files)
+        if more:
+            config.write_text(json.dumps(json.loads(config.read_bytes()) | more, indent=2))
+        return (*paths, *templates)
 
     # Encoding. The base class takes longer over the options than the engine takes over a sentence, so plain
     # calls pass it by.
@@ -173,21 +189,12 @@ class AutoTokenizer(PreTrainedTokenizerBase):
     def __len__(self) -> int:
         return len(self.core)
 
-    def __bool__(self) -> bool:
-        return True
-
     @property
     def vocab_size(self) -> int:
         return self.core.vocab_size
 
     def get_vocab(self) -> dict[str, int]:
         return self.core.get_vocab()
-
-    def get_added_vocab(self) -> dict[str, int]:
-        return self.core.added_tokens_encoder
-
-    vocab = property(get_vocab)
-    added_tokens_encoder = property(get_added_vocab)
 
     @property
     def added_tokens_decoder(self) -> dict[int, Any]:
@@ -219,7 +226,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):
         return self.core._state
 
     @property
-    def _tokenizer(self) -> Backend:
+    def _tokenizer(self) -> Backend:  # type: ignore[override]
         return Backend(Model(self._state.settings.prefix))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -227,6 +234,17 @@ class AutoTokenizer(PreTrainedTokenizerBase):
             **self.__dict__,
             "deprecation_warnings": {},
         }  # `datasets` hashes this, so no call may change it
+
+
+def carried_along(files: ModelFiles) -> dict[str, Any]:
+    """What the files hold that decides no id, but that transformers expects its tokenizers to keep."""
+    found = take(dict(files.json("tokenizer_config.json")), {"chat_template", "processor_class"})
+    if default := files.find("chat_template.jinja"):
+        others = Path(default).parent.glob("additional_chat_templates/*.jinja")
+        templates = {path.stem: path.read_text("utf-8") for path in others}
+        text = Path(default).read_text("utf-8")
+        found["chat_template"] = {"default": text, **templates} if templates else text
+    return found
 
 
 def take(options: dict[str, Any], names: Any) -> dict[str, Any]:

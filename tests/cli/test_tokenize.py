@@ -89,7 +89,7 @@ def test_a_terminal_gets_coloured_pieces_above_their_ids_and_spans(command):
     assert "\x1b[" in shown
     assert [line.rstrip() for line in without_styles(shown).splitlines()[2:]] == [
         "piece   [CLS] Hello 北   京   [SEP]",
-        "id      101   31178 2728 2172 102",
+        "id      101   31178 2650 2172 102",
         "span          0:5   6:7  7:8",
         "5 tokens",
     ]

@@ -122,7 +122,10 @@ def test_a_view_outside_its_buffers_is_refused(view):
 
 FRAGMENTS = [
     *(c.encode() for c in "a é中😀\x7f\x80\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff"),
-    *map(bytes.fromhex, ["80", "c3", "c080", "c1bf", "e4b8", "e09fbf", "eda080", "f08fbfbf", "f4908080", "f09f98", "ff"]),
+    *map(
+        bytes.fromhex,
+        ["80", "c3", "c080", "c1bf", "e4b8", "e09fbf", "eda080", "f08fbfbf", "f4908080", "f09f98", "ff"],
+    ),
     b"sixteen or more plain bytes ",
 ]
 

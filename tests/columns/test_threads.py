@@ -1,4 +1,4 @@
-"""Work that is spread over threads gives the same rows, stops when asked, and survives `fork` and low memory."""
+"""Work on several threads gives the same rows, stops when asked, and survives `fork` and low memory."""
 
 import subprocess
 import sys
@@ -51,8 +51,9 @@ def output_of(program):
 @posix_only
 def test_a_child_forked_during_a_batch_can_use_threads_too():
     program = """
-        import os, threading
+        import os, signal, threading
         texts, stop = ["a aa " * 100] * 4000, threading.Event()
+        tok.encode_batch(texts, threads=2)  # Python itself cannot fork while a thread imports a module
         def work():
             while not stop.is_set():
                 tok.encode_batch(texts, threads=2)
@@ -61,6 +62,7 @@ def test_a_child_forked_during_a_batch_can_use_threads_too():
         for _ in range(4):
             stop.wait(0.01)
             if not (child := os.fork()):
+                signal.alarm(60)
                 tok.add_tokens("c")
                 os._exit(tok.encode_batch(texts, threads=2)[-1] != tok.encode(texts[0]))
             print(os.waitpid(child, 0)[1])

@@ -7,11 +7,30 @@ import tokenizers
 from wordsaw.wordpiece.settings import FLAGS
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-WORDS = [*SPECIAL, "saw", "##s", "cafe", "café", "中", "国", "##国", "!", ".", "'", "s", "n", "[", "]", "<", ">"]
+WORDS = [
+    *SPECIAL,
+    "saw",
+    "##s",
+    "cafe",
+    "café",
+    "中",
+    "国",
+    "##国",
+    "!",
+    ".",
+    "'",
+    "s",
+    "n",
+    "[",
+    "]",
+    "<",
+    ">",
+]
 CASED = [*WORDS, "Saw", "Café"]
 PROBES = [
     "Saws saw! Café café's 中国 \u200bsaw.",
-    "saw [MASK] [mask]  <mask> <s> </s> [CLS] <cls> [SEP]saws <e1> <E1> <e2>  Oak oak  <pad> <unk> [PAD] <img>",
+    "saw [MASK] [mask]  <mask> <s> </s> [CLS] <cls> [SEP]saws <e1> <E1> <e2>"
+    "  Oak oak  <pad> <unk> [PAD] <img>",
     "saw" + "s" * 20 + " saw" + "s" * 200,
 ]
 

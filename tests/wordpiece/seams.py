@@ -1,4 +1,4 @@
-"""Random vocabularies, settings and texts that are aimed at the scanner's seams, and what the reference gives.
+"""Random vocabularies, settings and texts aimed at the scanner's seams, and what the reference gives.
 
 The tests draw a few hundred of these, and tools/fuzz/engine.py draws them for as long as it runs.
 """
@@ -16,19 +16,37 @@ from wordsaw.wordpiece.settings import FLAGS, AddedToken, Settings, Template
 from wordsaw.wordpiece.state import State
 
 # The scanner reads ASCII 16 characters at a time, caches words of up to 15 characters and four pieces, has
-# bytes for 127 other letters, and works through chunks of 2,048 to 2,560 characters.
+# bytes for 127 other letters, and works through chunks of 4,096 to 5,120 characters.
 WORD_LENGTHS = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 14, 15, 16, 17, 31, 32, 33, 99, 100, 101, 255, 256, 257]
-CHUNK_EDGES = [2048, 2560, 4096, 4608]
+CHUNK_EDGES = [256, 4096, 5120, 8192, 9216]
 MANY_LETTERS = "".join(map(chr, [*range(0x430, 0x450), *range(0x5D0, 0x5EB), *range(0x1401, 0x1481)]))
 ASCII = ["abc", "abcABC012", "ab_"]
 LATIN1 = [*ASCII, "abéÉßÿµ"]
-UCS2 = [*LATIN1, "aİıΣσςẞǅ", "한글가각힣", "がかパa", MANY_LETTERS, "中国人\uf900\u3400", "ae\u0301\u0323\u034f"]
+UCS2 = [
+    *LATIN1,
+    "aİıΣσςẞǅ",
+    "한글가각힣",
+    "がかパa",
+    MANY_LETTERS,
+    "中国人\uf900\u3400",
+    "ae\u0301\u0323\u034f",
+]
 # These marks survive accent stripping, so that canonical order shows.
-UCS4 = [*UCS2, "a𐐀𐐨😀", "𠀀中\U0002f800", "a\u1b44\u302e\U0001d165\U0001d16d\U0001d15f\u0334\u0301\u034f\u200b"]
+UCS4 = [
+    *UCS2,
+    "a𐐀𐐨😀",
+    "𠀀中\U0002f800",
+    "a\u1b44\u302e\U0001d165\U0001d16d\U0001d15f\u0334\u0301\u034f\u200b",
+]
 ASCII_GAPS = [" "] * 8 + ["", "  ", "\n", "\t", "\r\n", " " * 17, *".,[]#<@`{~!/:\0\x0b\x1f\x7f", "##", ". "]
 LATIN1_GAPS = [*ASCII_GAPS, *"\x85\xa0\xad¿«"]
 WIDE_GAPS = [*LATIN1_GAPS, *"\u3000\u2028\u200b\u200d\ufffd\ue000。’≠\u037e\u1fef中\u0301"]
-WIDTHS = [(ASCII, ASCII_GAPS), (LATIN1, LATIN1_GAPS), (UCS2, WIDE_GAPS), (UCS4, [*WIDE_GAPS, "\U000e0001", "𐄀"])]
+WIDTHS = [
+    (ASCII, ASCII_GAPS),
+    (LATIN1, LATIN1_GAPS),
+    (UCS2, WIDE_GAPS),
+    (UCS4, [*WIDE_GAPS, "\U000e0001", "𐄀"]),
+]
 
 
 def reference_for(settings):
@@ -67,7 +85,9 @@ class Language:
     def phrase(self, parts):
         random, text = self.random, ""
         for _ in range(parts):
-            text += random.choice(self.favourites) if random.random() < 0.5 else self.word(random.randint(1, 6))
+            text += (
+                random.choice(self.favourites) if random.random() < 0.5 else self.word(random.randint(1, 6))
+            )
             text += random.choice(self.gaps)
         return text
 
@@ -107,7 +127,9 @@ class Language:
         likelihood = {flag: random.choice([0, 0.5, 0.5, 1]) for flag in FLAGS}
         next_id, shortest = len(vocab), random.choice([1, 2, 5])
         for _ in range(count):
-            content = self.phrase(random.randint(1, 3))[random.randint(0, 1) :][: random.randint(shortest, 12)]
+            content = self.phrase(random.randint(1, 3))[random.randint(0, 1) :][
+                : random.randint(shortest, 12)
+            ]
             content = random.choice(["", "", "", "", " ", "["]) + content
             # The reference mishandles a token that normalises to nothing, and picks at random among equals.
             if normal(content) not in patterns:
@@ -163,7 +185,9 @@ def check_rows(random, engine, texts, expected, split_special=False):
                 tokens = tokens[max(0, len(tokens) - limit) :] if keep_end else tokens[:limit]
             if add_special:
                 tokens = [(0, (0, 0), -1), *tokens, (1, (0, 0), -1), (0, (0, 0), -1)]
-            wanted = [(number, span if spans else None, word if words else None) for number, span, word in tokens]
+            wanted = [
+                (number, span if spans else None, word if words else None) for number, span, word in tokens
+            ]
             assert row == wanted, (options, type(column), ascii(text))
         counts = engine.count_column(Texts(column), False, split_special, None)
         assert np.frombuffer(counts, "int64").tolist() == list(map(len, expected))

@@ -38,4 +38,6 @@ def test_each_code_point_gives_the_references_tokens(switches):
         expected = [seams.expected_tokens(reference, text) for text in texts]
         for column in (texts, seams.pa.array(texts)):
             rows = seams.scanned(engine, column, spans=True, words=True)
-            assert [ascii(t[1]) for t, row, wanted in zip(texts, rows, expected, strict=True) if row != wanted] == []
+            assert [
+                ascii(t[1]) for t, row, wanted in zip(texts, rows, expected, strict=True) if row != wanted
+            ] == []

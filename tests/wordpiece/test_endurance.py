@@ -41,8 +41,9 @@ def test_eight_threads_encode_while_others_add_tokens_and_change_the_list():
 
 
 MEMORY_PROGRAM = """
-import resource, wordsaw
+import ctypes, resource, wordsaw
 def resident():
+    ctypes.CDLL(None).malloc_trim(0)  # the C library keeps some of what has been freed
     return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
 tok = wordsaw.Tokenizer(["[UNK]", *"0123456789", *(f"##{digit}" for digit in range(10))])
 def work(numbers):
@@ -68,13 +69,23 @@ def test_memory_stays_flat_over_many_calls_and_after_huge_ones():
 
 @pytest.mark.parametrize(
     ("unit", "tokens_per_unit", "tokens_in_all"),
-    [("s", 0, 1), ("\u0301", 0, 0), ("\u1b44\u0301", 0, 1), ("\u200b", 0, 0), (" ", 0, 0), ("[MAS", 2, 0), ("<e", 2, 0)],
+    [
+        ("s", 0, 1),
+        ("\u0301", 0, 0),
+        ("\u1b44\u0301", 0, 1),
+        ("\u200b", 0, 0),
+        (" ", 0, 0),
+        ("[MAS", 2, 0),
+        ("<e", 2, 0),
+    ],
     ids=ascii,
 )
 def test_a_million_repeats_do_not_take_quadratic_time(unit, tokens_per_unit, tokens_in_all):
     """Quadratic time would be hours, which no test run waits for."""
     tok, repeats = Tokenizer(WORDS), 1_000_000
-    tok.add_tokens([AddedToken("<e1>", lstrip=True, rstrip=True), AddedToken("<e2>", lstrip=True, special=True)])
+    tok.add_tokens(
+        [AddedToken("<e1>", lstrip=True, rstrip=True), AddedToken("<e2>", lstrip=True, special=True)]
+    )
     expected = tokens_per_unit * repeats + tokens_in_all
     assert tok.count([unit * repeats], add_special_tokens=False)[0] == expected
     tok.truncation_side = "left"

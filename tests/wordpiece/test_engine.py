@@ -43,8 +43,10 @@ def test_words_that_differ_in_one_place_are_told_apart():
 
 
 def test_the_highest_id_survives_the_cache():
-    tok = Tokenizer({"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "[PAD]": 3, "[MASK]": 4, "a": 2**21 - 1, "##a": 2**20})
-    assert tok.encode("aa aa a", add_special_tokens=False) == [2**21 - 1, 2**20] * 2 + [2**21 - 1]
+    tok = Tokenizer(
+        {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "[PAD]": 3, "[MASK]": 4, "a": 2**21 - 2, "##a": 2**20}
+    )
+    assert tok.encode("aa aa a", add_special_tokens=False) == [2**21 - 2, 2**20] * 2 + [2**21 - 2]
     with pytest.raises(ValueError, match="no id is left"):
         tok.add_tokens("b")
 

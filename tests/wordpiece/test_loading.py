@@ -39,7 +39,7 @@ def generic(config=None, **changes):
     return {"tokenizer_config": GENERIC | (config or {}), "tokenizer": pipeline(**changes)}
 
 
-CLASSES = """BertTokenizerFast ConvBertTokenizer DistilBertTokenizer DPRContextEncoderTokenizer DPRReaderTokenizer
+CLASSES = """BertTokenizerFast ConvBertTokenizer DistilBertTokenizer DPRContextEncoderTokenizer
 ElectraTokenizer FunnelTokenizer LayoutLMTokenizer MobileBertTokenizer MPNetTokenizer MPNetTokenizerFast"""
 FOLDERS = {
     "vocab.txt": bert(),
@@ -56,7 +56,9 @@ FOLDERS = {
     "defaults of calls": bert({"max_len": 7, "padding_side": "left", "clean_up_tokenization_spaces": True}),
     "split special tokens": bert({"split_special_tokens": True, "model_input_names": ["input_ids"]}),
     "stored directions": bert(tokenizer=pipeline(**STORED)),
-    "special tokens that the vocabulary lacks": bert({"bos_token": "<s>"}, vocab=["[UNK]", *CASED[5:], *"abcd"]),
+    "special tokens that the vocabulary lacks": bert(
+        {"bos_token": "<s>"}, vocab=["[UNK]", *CASED[5:], *"abcd"]
+    ),
     "no mask token": bert({"mask_token": None}),
     "other special tokens": bert({"additional_special_tokens": ["<e1>", "<e2>"], "image_token": "<img>"}),
     "named extra tokens": bert({"extra_special_tokens": {"image_token": "<img>"}}),
@@ -65,7 +67,9 @@ FOLDERS = {
         {"pad_token": "saw"},
         special_tokens_map={"pad_token": token("<pad>", rstrip=True), "additional_special_tokens": ["<e1>"]},
     ),
-    "added_tokens.json": bert({"additional_special_tokens": ["<e1>"]}, added_tokens={"<e1>": END + 1, "Oak": END}),
+    "added_tokens.json": bert(
+        {"additional_special_tokens": ["<e1>"]}, added_tokens={"<e1>": END + 1, "Oak": END}
+    ),
     "added tokens of tokenizer.json": bert(tokenizer=pipeline(added=["Oak", "[MASK]", "<e1>"])),
     "the config's added tokens win": bert(
         {"added_tokens_decoder": {END: token("<e2>", lstrip=True), 4: token("[MASK]")}},
@@ -76,14 +80,22 @@ FOLDERS = {
     "generic": generic({"do_lower_case": True, "pad_token": "<pad>", "mask_token": "[MASK]"}),
     "generic with stored padding": generic(**STORED),
     "generic with added tokens": generic({"added_tokens_decoder": {END + 1: token("<e1>")}}, added=["Oak"]),
-    "generic with an odd model": generic(model=ODD_MODEL, decoder={"type": "WordPiece", "prefix": "#", "cleanup": False}),
+    "generic with an odd model": generic(
+        model=ODD_MODEL, decoder={"type": "WordPiece", "prefix": "#", "cleanup": False}
+    ),
     "generic with few steps": generic(normalizer=None, post_processor=None, decoder=None),
-    "generic on white space": generic(normalizer={"type": "Lowercase"}, pre_tokenizer={"type": "WhitespaceSplit"}),
-    "generic with a sequence": generic(normalizer={"type": "Sequence", "normalizers": [{"type": "Lowercase"}]}),
+    "generic on white space": generic(
+        normalizer={"type": "Lowercase"}, pre_tokenizer={"type": "WhitespaceSplit"}
+    ),
+    "generic with a sequence": generic(
+        normalizer={"type": "Sequence", "normalizers": [{"type": "Lowercase"}]}
+    ),
     "generic with RoBERTa's template": generic(post_processor=ROBERTA | {"add_prefix_space": True}),
     "generic with its own template": generic(post_processor=template("$A:1 two", "[CLS]:2 $A two:1 $B:3")),
     **{name: bert({"tokenizer_class": name, "unk_token": "[UNK]"}) for name in CLASSES.split()},
-    "ConvBERT keeps the file": bert({"tokenizer_class": "ConvBertTokenizer"}, tokenizer=pipeline(model=ODD_MODEL)),
+    "ConvBERT keeps the file": bert(
+        {"tokenizer_class": "ConvBertTokenizer"}, tokenizer=pipeline(model=ODD_MODEL)
+    ),
 }
 
 
@@ -114,7 +126,9 @@ def test_options_win_over_the_files(options, tmp_path):
     assert behaviour(ours) == behaviour(theirs)
 
 
-@pytest.mark.parametrize("model", ["google-bert/bert-base-chinese", "sentence-transformers/all-mpnet-base-v2"])
+@pytest.mark.parametrize(
+    "model", ["google-bert/bert-base-chinese", "sentence-transformers/all-mpnet-base-v2"]
+)
 def test_real_models_load_as_in_transformers(model):
     folder = model_folder(model)
     assert behaviour(Tokenizer.from_pretrained(folder)) == behaviour(load_reference(folder))
@@ -171,7 +185,10 @@ def test_following_transformers_against_the_files_gives_a_warning(files, warning
         (generic(model={"type": None, "vocab": [["a", 0.0]]}), "Unigram"),
         (bert({"tokenizer_class": "RobertaTokenizer"}, tokenizer=pipeline(model={"type": "BPE"})), "BPE"),
         (generic(normalizer={"type": "NFKC"}), "NFKC"),
-        (generic(normalizer={"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "Strip"}]}), "NFD, Strip"),
+        (
+            generic(normalizer={"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "Strip"}]}),
+            "NFD, Strip",
+        ),
         (generic(pre_tokenizer={"type": "Whitespace"}), "Whitespace"),
         (generic(pre_tokenizer=None), "pre_tokenizer is absent"),
         (generic(decoder={"type": "ByteLevel"}), "ByteLevel"),
@@ -196,7 +213,7 @@ def test_what_cannot_be_reproduced_is_refused_by_name(files, name, tmp_path):
         ("tokenizer.json", b'{"saw": 0}', "no 'model'"),
         ("tokenizer.json", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("tokenizer.json", b'{"model": {"type": "WordPiece", "vocab": {"a": -1}}}', "id of 'a' is -1"),
-        ("tokenizer.json", b'{"model": {"type": "WordPiece", "vocab": {"a": 3000000}}}', "2,097,151"),
+        ("tokenizer.json", b'{"model": {"type": "WordPiece", "vocab": {"a": 3000000}}}', "2,097,150"),
         ("tokenizer_config.json", b'{"do_lower_case": "false"}', "do_lower_case must be a bool"),
         ("tokenizer_config.json", b'{"added_tokens_decoder": {"x": {}}}', "where an id belongs"),
         ("special_tokens_map.json", b'{"pad_token": 5}', "pad_token"),

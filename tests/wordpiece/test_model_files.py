@@ -23,12 +23,26 @@ def cache(tmp_path):
 
 def test_a_name_loads_from_the_hub():
     tok = Tokenizer.from_pretrained("google-bert/bert-base-chinese")
-    assert tok.encode("中国的首都是[MASK]京。") == [101, 704, 1744, 4638, 7674, 6963, 3221, 103, 776, 511, 102]
+    assert tok.encode("中国的首都是[MASK]京。") == [
+        101,
+        704,
+        1744,
+        4638,
+        7674,
+        6963,
+        3221,
+        103,
+        776,
+        511,
+        102,
+    ]
 
 
 def test_the_cache_serves_revisions_and_subfolders_offline(cache):
     def pieces(**where):
-        return Tokenizer.from_pretrained("owner/tiny", cache_dir=cache, local_files_only=True, **where).tokenize("Saw")
+        return Tokenizer.from_pretrained(
+            "owner/tiny", cache_dir=cache, local_files_only=True, **where
+        ).tokenize("Saw")
 
     assert pieces() == ["Saw"]
     assert pieces(revision="b" * 40) == pieces(subfolder="small") == ["saw"]

@@ -15,10 +15,12 @@ from wordsaw import AddedToken, Tokenizer
         {"tokenizer_class": "MPNetTokenizer", "max_input_chars_per_word": 10},
     ],
 )
-@pytest.mark.parametrize("special", [{"extra_special_tokens": ["<e2>"]}, {"cls_token": "<cls>", "unk_token": "<unk>"}])
+@pytest.mark.parametrize(
+    "special", [{"extra_special_tokens": ["<e2>"]}, {"cls_token": "<cls>", "unk_token": "<unk>"}]
+)
 def test_the_references_load_a_saved_folder_and_agree(options, special, tmp_path):
     tok = Tokenizer(WORDS, **options)
-    tok.add_tokens(["Oak", AddedToken("<e1>", lstrip=True, normalized=False), "[MASK]"])
+    tok.add_tokens(["Oak", AddedToken("<e1>", lstrip=True, normalized=False), "saw"])
     tok.add_special_tokens(special)
     paths = tok.save_pretrained(tmp_path / "new")
     assert sorted(paths) == sorted(map(str, (tmp_path / "new").iterdir()))

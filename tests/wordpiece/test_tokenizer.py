@@ -96,7 +96,8 @@ def test_without_basic_tokenization_only_white_space_splits():
 
 
 flagged = st.fixed_dictionaries(
-    {"content": st.sampled_from(["saw", "<e1>", "Oak", "<e2>", ""])}, optional=dict.fromkeys(FLAGS, st.booleans())
+    {"content": st.sampled_from(["saw", "<e1>", "Oak", "<e2>", ""])},
+    optional=dict.fromkeys(FLAGS, st.booleans()),
 )
 
 
@@ -179,7 +180,12 @@ def test_use_does_not_change_the_pickle(tok):
 
 
 def test_the_fingerprint_changes_with_whatever_changes_ids(tok):
-    others = [{"do_lower_case": False}, {"never_split": ["a"]}, {"split_special_tokens": True}, {"cls_token": "s"}]
+    others = [
+        {"do_lower_case": False},
+        {"never_split": ["a"]},
+        {"split_special_tokens": True},
+        {"cls_token": "s"},
+    ]
     prints = [tok.fingerprint, Tokenizer(WORDS[::-1]).fingerprint]
     prints += [Tokenizer(WORDS, **options).fingerprint for options in others]
     tok.add_tokens("saw")
@@ -187,7 +193,8 @@ def test_the_fingerprint_changes_with_whatever_changes_ids(tok):
 
 
 def test_loading_a_file_and_encoding_imports_nothing_heavy(tmp_path):
-    program = "import sys, wordsaw; wordsaw.Tokenizer.from_pretrained(sys.argv[1]).encode('saw'); print(*sys.modules)"
+    program = "import sys, wordsaw; wordsaw.Tokenizer.from_pretrained(sys.argv[1]).encode('saw')"
+    program += "; print(*sys.modules)"
     write_folder(tmp_path, tokenizer=pipeline())
     loaded = set(subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True).split())
     assert "wordsaw.wordpiece.engine" in loaded

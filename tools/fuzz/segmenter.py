@@ -50,7 +50,8 @@ def text(random: Random, parts: list[str] | str, most: int) -> str:
 
 def compare(random: Random, segmenter: Segmenter, reference: Reference, parts: list[str]) -> None:
     texts = [
-        text(random, ["", *parts], random.choice([3, 10, 40, 40, 100, 1300])) for _ in range(random.randrange(4))
+        text(random, ["", *parts], random.choice([3, 10, 40, 40, 100, 1300]))
+        for _ in range(random.randrange(4))
     ]
     column = random.choice([list, pyarrow.array, numpy.array])
     if any("\0" in text or "\ud83d" in text or "\ude00" in text for text in texts):

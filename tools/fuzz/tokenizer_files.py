@@ -34,7 +34,9 @@ def mutate(random: Random, value: Any) -> Any:
             value[key] = mutate(random, value[key])
         return value
     if random.random() < 0.6 and isinstance(value, (int, str)):
-        return not value if isinstance(value, bool) else random.choice(STRINGS if value * 0 == "" else NUMBERS)
+        return (
+            not value if isinstance(value, bool) else random.choice(STRINGS if value * 0 == "" else NUMBERS)
+        )
     return random.choice([None, True, [], {}, [[]], {"type": "x"}, *NUMBERS, *STRINGS])
 
 

@@ -1,5 +1,6 @@
 """The special and added tokens that a model's files and the caller's options declare."""
 
+import sys
 import warnings
 from typing import Any
 
@@ -88,12 +89,19 @@ class DeclaredTokens:
                 additions.add(token)
         for number, token in self.added.items():
             if (given := additions.ids.get(token.content, number)) != number:
-                warnings.warn(
+                warn(
                     f"the files give the added token {token.content!r} the id {number}, but it gets {given}: "
-                    "as in transformers, added tokens are numbered on from the vocabulary.",
-                    stacklevel=5,
+                    "as in transformers, added tokens are numbered on from the vocabulary."
                 )
                 break
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's line, however many of our frames lie between."""
+    level = 1
+    while sys._getframe(level).f_globals.get("__name__", "").startswith("wordsaw."):
+        level += 1
+    warnings.warn(message, stacklevel=level + 1)
 
 
 def _special_token(value: Any, origin: str) -> AddedToken:

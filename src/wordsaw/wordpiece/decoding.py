@@ -116,7 +116,7 @@ def _is_row(item: Any) -> bool:
 def _row_as_list(row: Any, number: int) -> list[Any]:
     if not _is_row(row):
         raise TypeError(f"row {number} is {type(row).__name__}, not a list of ids")
-    return row.tolist() if hasattr(row, "tolist") else list(row)  # type: ignore[no-any-return]
+    return row.tolist() if hasattr(row, "tolist") else list(row)
 
 
 def _integers(array: Any) -> Any:

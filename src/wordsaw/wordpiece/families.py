@@ -38,7 +38,6 @@ FAMILIES = {
     "DistilBertTokenizer": BERT._replace(input_names=NO_TYPES),
     "DPRContextEncoderTokenizer": BERT._replace(always_lower=True),
     "DPRQuestionEncoderTokenizer": BERT._replace(always_lower=True),
-    "DPRReaderTokenizer": BERT._replace(input_names=NO_TYPES),
     "FunnelTokenizer": Family(
         ENDS | {role: f"<{role[:-6]}>" for role in BERT.roles},
         lambda cls, sep: bert_templates(cls, sep, 2),

@@ -1,9 +1,8 @@
 """Resolves a model's files and the caller's options to settings, in the order that `AutoTokenizer` does."""
 
-import warnings
 from typing import Any, NamedTuple
 
-from wordsaw.wordpiece.declared import DeclaredTokens
+from wordsaw.wordpiece.declared import DeclaredTokens, warn
 from wordsaw.wordpiece.engine import Switches
 from wordsaw.wordpiece.families import BERT, FAMILIES, GENERIC, NO_TYPES, Family, class_name
 from wordsaw.wordpiece.fields import Fields
@@ -145,14 +144,14 @@ def _class_switches(model: Model, options: Fields, family: Family, tokens: Decla
     elif (
         stated["do_lower_case"] is None
         and options.get("do_basic_tokenize", bool, True)
-        and has_capitals(model.vocab, tokens.contents())
+        and has_capitals(model.vocab, [*tokens.contents(), *BERT.roles.values()])
     ):
         check_unknown(model.vocab, tokens.required("unk_token"), model.origin)
         problem = f"{model.origin} has capitals, and nothing says whether its model is cased"
         fix = "Pass do_lower_case=False to keep the case of the text, or True to lower it."
         if not (model.files and model.tokenizer_class and "tokenizer_class" not in options.content):
             raise ValueError(f"{problem}. {fix}")
-        warnings.warn(f"{problem}, so text is lower-cased as in transformers. {fix}", stacklevel=5)
+        warn(f"{problem}, so text is lower-cased as in transformers. {fix}")
     return switches
 
 
@@ -166,11 +165,10 @@ def _warn_if_overruled(model: Model, switches: Switches) -> None:
     usual = {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
     differing += [name for name, value in usual.items() if pieces.get(name, value) != value]
     if differing:
-        warnings.warn(
+        warn(
             f"{model.origin} and the model's config disagree on {', '.join(differing)}. As in transformers, "
             f"{model.tokenizer_class} and its config win. To follow the file, "
-            f"pass tokenizer_class={GENERIC!r}.",
-            stacklevel=6,
+            f"pass tokenizer_class={GENERIC!r}."
         )
 
 

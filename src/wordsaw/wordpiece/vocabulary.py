@@ -8,7 +8,7 @@ from typing import Any
 from wordsaw.wordpiece.model_files import read_text
 from wordsaw.wordpiece.settings import FLAGS, AddedToken
 
-ID_LIMIT = 1 << 21
+ID_LIMIT = (1 << 21) - 1  # the trie keeps `id + 1` in 21 bits
 # Unicode's White_Space. `str.strip` also takes U+001C to U+001F, which the reference keeps.
 WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
@@ -77,10 +77,12 @@ def as_added(token: Any, special: bool = False) -> AddedToken:
     if isinstance(token, str) or not hasattr(token, "single_word"):
         return AddedToken(str.__str__(token) if isinstance(token, str) else token, special=special)
     if special and not token.special:
-        from copy import copy
-
-        token = copy(token)
-        token.special = True  # which also turns off `normalized`, unless that was stated
+        # This also turns off `normalized` unless that was stated, which a copy would no longer know.
+        token.special = True
+        try:
+            return as_added(token)
+        finally:
+            token.special = False
     return AddedToken(token.content, **{flag: bool(getattr(token, flag)) for flag in FLAGS})
 
 
@@ -102,7 +104,8 @@ class Additions:
         if old and old.content != token.content:
             raise ValueError(f"the added tokens {old.content!r} and {token.content!r} share the id {number}")
         if old and old.special:  # the reference, too, goes on skipping it
-            token = AddedToken(**token.fields() | {"special": True})
+            fields: dict[str, Any] = token.fields() | {"special": True}
+            token = AddedToken(**fields)
         self.added[number], self.ids[token.content] = token, number
         return token != old
 

@@ -112,7 +112,7 @@ def test_calls_leave_no_memory_behind():
         for number in range(calls):
             ours()(FIRSTS, SECONDS, max_length=12 + number % 4, return_offsets_mapping=True).word_spans(0)
 
-    work(20)
+    work(2100)  # Python 3.11 hoards 2,000 tuples of some sizes
     tracemalloc.start()
     work(500)
     kept, _ = tracemalloc.get_traced_memory()
