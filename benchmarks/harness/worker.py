@@ -26,15 +26,24 @@ sys.exit(status != 0)
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
+def small_part(item: Any) -> Any:
+    if isinstance(item, list):
+        return list(map(small_part, item[:2]))
+    return item[:1000] if isinstance(item, str) else item
+
+
 class Bench:
     """The methods that `Worker.ask` can call."""
 
     engine: Engine
     loaded: Any
+    #: A scrap of the warm-up text. A process that has slept must fetch its own code again, which for a fast
+    #: engine takes as long as a whole turn, so each turn starts with an untimed call on this.
+    waking: Any
 
     def load(self, area_name: str, cell_name: str, number: int) -> None:
         cell = next(cell for cell in area(area_name).CELLS if cell.name == cell_name)
-        self.engine, self.loaded = cell.engines[number], None
+        self.engine, self.loaded, self.waking = cell.engines[number], None, None
         self.folder = tempfile.TemporaryDirectory(prefix="wordsaw-benchmark-")
         os.chdir(self.folder.name)
         self.loaded = self.engine.load()
@@ -45,12 +54,14 @@ class Bench:
 
     def time(self, batches: list[Any], check: bool) -> tuple[float, list[int] | None]:
         """One call for each of `batches`, whose strings are new because they have just been unpickled."""
+        self.waking = self.waking or small_part(batches[0])
         inputs, call = [self.engine.prepare(batch) for batch in batches], self.loaded
         if check:
             start = perf_counter()
             results = list(map(call, inputs))
             seconds = perf_counter() - start
             return seconds, self.digests(results, rows_apart=isinstance(batches[0], list))
+        call(self.engine.prepare(self.waking))
         start = perf_counter()
         for item in inputs:
             call(item)

@@ -12,7 +12,6 @@ from wordsaw.extras import require
 from wordsaw.wordpiece.batch import Batch
 from wordsaw.wordpiece.batching.encodings import Encodings
 from wordsaw.wordpiece.batching.outputs import UnevenRowsError
-from wordsaw.wordpiece.batching.scanning import loose_ids
 from wordsaw.wordpiece.calls import Calls
 from wordsaw.wordpiece.loading import OPTIONS
 from wordsaw.wordpiece.model_files import HUB_OPTIONS, ModelFiles
@@ -153,7 +152,7 @@ class AutoTokenizer(TokenizersBackend):
     def tokenize(
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
     ) -> Any:
-        if options or pair is not None or not isinstance(text, str) or loose_ids(self._state):
+        if options or pair is not None or not isinstance(text, str) or self._state.loose_ids:
             return self._encode_plus(text, pair, add_special_tokens=add_special_tokens, **options).tokens()
         return self.core.convert_ids_to_tokens(self.encode(text, None, add_special_tokens))
 

@@ -5,11 +5,14 @@ them all, which needs several minutes.
 """
 
 import os
+import runpy
 from itertools import product
+from pathlib import Path
 
 import pytest
 
 from tests.wordpiece import seams
+from wordsaw.unicode.rules import bert_characters
 from wordsaw.wordpiece.engine import Switches
 from wordsaw.wordpiece.settings import Settings
 from wordsaw.wordpiece.state import State
@@ -41,3 +44,9 @@ def test_each_code_point_gives_the_references_tokens(switches):
             assert [
                 ascii(t[1]) for t, row, wanted in zip(texts, rows, expected, strict=True) if row != wanted
             ] == []
+
+
+@pytest.mark.unsanitized
+def test_the_tables_are_what_their_generator_makes():
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/probe_characters.py"))
+    assert tool["probe"](tool["ALL_POINTS"]) == bert_characters()

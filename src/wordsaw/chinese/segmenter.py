@@ -99,7 +99,7 @@ class Segmenter:
         column = columns.Texts(texts)
         with self._words as words:
             utf8, ends, splits = runner.run(
-                partial(cut_block, words, mode), column, ragged.WORD_LANES, threads
+                partial(cut_block, words, mode), column, ragged.WORD_LANES, threads, runner.GRAIN // 4
             )
         return ragged.RaggedWords(utf8, ends, splits, column.null_rows())
 

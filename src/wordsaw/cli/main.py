@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -51,9 +52,9 @@ def overview() -> Parser:
 
 def run_command(name: str, arguments: list[str]) -> None:
     command = import_module(f"wordsaw.cli.{name.replace('-', '_')}")
-    parser = Parser(
-        prog=f"wordsaw {name}", description=command.__doc__, formatter_class=RawDescriptionHelpFormatter
-    )
+    # With no width stated, argparse imports `shutil` and its compression libraries at each start.
+    formatter = partial(RawDescriptionHelpFormatter, width=100)
+    parser = Parser(prog=f"wordsaw {name}", description=command.__doc__, formatter_class=formatter)
     command.configure(parser)
     # Options may stand between texts, but `parse_intermixed_args` loses a "--" in some Python versions.
     parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args

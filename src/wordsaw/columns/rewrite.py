@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # The texts, their ends, a byte for each row that says whether it is valid, and scratch memory.
 UTF8_LANES: Layout = ((1, -1), (8, 0), (1, -1), (1, -1))
 POINT_LANES: Layout = ((4, -1), (8, 0))
+GRAIN = 1 << 19  # these kernels are many times faster than the tokenizer
 
 
 class Rewriting:
@@ -69,7 +70,7 @@ class Rewriting:
         if texts.nulls == texts.count:
             return column
         kernel = partial(self.kernel.to_utf8, nulls=True) if texts.nulls else self.kernel.to_utf8
-        utf8, ends, valid, _ = run(kernel, texts, UTF8_LANES, threads)
+        utf8, ends, valid, _ = run(kernel, texts, UTF8_LANES, threads, GRAIN)
         return arrow_like(column, utf8, ends, valid)
 
     def _numpy(self, array: Any, threads: int | None) -> Any:
@@ -101,7 +102,7 @@ class Rewriting:
     def _padded(self, array: Any, threads: int | None) -> Any:
         import numpy
 
-        points, ends = run(self.kernel.to_points, Texts(array.ravel()), POINT_LANES, threads)
+        points, ends = run(self.kernel.to_points, Texts(array.ravel()), POINT_LANES, threads, GRAIN)
         bounds = view(ends, "int64")
         width = int((bounds[1:] - bounds[:-1]).max(initial=max(1, array.itemsize // 4)))
         result = numpy.zeros(array.size, f"U{width}")

@@ -20,8 +20,8 @@ Kernel: TypeAlias = Callable[[Block], object]
 # In units of text. A block is short enough to stay in the CPU's cache and to let Ctrl-C through soon,
 # and long enough to hide the cost of calling it.
 LARGEST_BLOCK = 1 << 19
-SMALLEST_BLOCK = 1 << 15
-WORK_PER_THREAD = 1 << 17
+# What the tokenizer does in about 0.2 ms, which is the least that repays waking a thread.
+GRAIN = 1 << 16
 
 
 def thread_count(threads: int | None) -> int:
@@ -33,13 +33,15 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-def run(kernel: Kernel, texts: Texts, layout: Layout, threads: int | None) -> list[Buffer]:
-    """The lanes that `kernel` fills for all rows of `texts`, in the order of the rows."""
-    useful = texts.units // WORK_PER_THREAD
+def run(
+    kernel: Kernel, texts: Texts, layout: Layout, threads: int | None, grain: int = GRAIN
+) -> list[Buffer]:
+    """The lanes that `kernel` fills for all rows of `texts`, in order. Each thread needs `grain` units."""
+    useful = texts.units // grain
     workers = 1 if threads is None and useful < 2 else min(thread_count(threads), useful)
     result = Block(layout)
     if workers > 1:
-        _Crew(kernel, texts, layout, result, workers).run()
+        _Crew(kernel, texts, layout, result, workers, grain // 2).run()
         return result.take()
     unsized = texts.units > 2 * LARGEST_BLOCK
     for source in texts.sources:
@@ -55,7 +57,7 @@ def run(kernel: Kernel, texts: Texts, layout: Layout, threads: int | None) -> li
 
 def _size_ahead(result: Block, done: int, texts: Texts) -> bool:
     """Size the result from its first part. False, as no more sizing is needed."""
-    if done >= SMALLEST_BLOCK:
+    if done >= GRAIN // 2:
         result.expect(1.25 * texts.units / done)
     return False
 
@@ -63,14 +65,11 @@ def _size_ahead(result: Block, done: int, texts: Texts) -> bool:
 class _Crew:
     """Threads take blocks in turn. Whoever finds the next block finished appends it, so none waits."""
 
-    def __init__(self, kernel: Kernel, texts: Texts, layout: Layout, result: Block, workers: int) -> None:
-        self.kernel, self.texts, self.layout, self.result, self.workers = (
-            kernel,
-            texts,
-            layout,
-            result,
-            workers,
-        )
+    def __init__(
+        self, kernel: Kernel, texts: Texts, layout: Layout, result: Block, workers: int, smallest: int
+    ) -> None:
+        self.kernel, self.texts, self.layout, self.result = kernel, texts, layout, result
+        self.workers, self.smallest = workers, smallest
         self.sources = texts.sources[::-1]
         self.row = self.taken = self.appended = 0
         self.left = texts.units
@@ -111,7 +110,7 @@ class _Crew:
                 return None
             block = self.spare.pop() if self.spare else Block(self.layout)
             # Blocks shrink towards the end, so that the threads finish together.
-            budget = max(SMALLEST_BLOCK, min(LARGEST_BLOCK, self.left // (2 * self.workers)))
+            budget = max(self.smallest, min(LARGEST_BLOCK, self.left // (2 * self.workers)))
             self.row = block.load(self.sources[-1], self.row, budget)
             if self.row == self.sources[-1].count:
                 self.sources.pop()

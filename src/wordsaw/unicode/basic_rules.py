@@ -1,24 +1,15 @@
 """The character rules and normalisation forms of `BasicTokenizer`, in Unicode 15.1."""
 
-import json
-import os
 from functools import cache
 from typing import Any
 
-from wordsaw.unicode.rules import CharacterRules
+from wordsaw.unicode.rules import CharacterRules, tables
 
 #: The ideographs as Google's BERT lists them.
 IDEOGRAPHS = (
     *(0x3400, 0x4DBF, 0x4E00, 0x9FFF, 0xF900, 0xFAFF),
     *(0x20000, 0x2A6DF, 0x2A700, 0x2CEAF, 0x2F800, 0x2FA1F),
 )
-
-
-def tables(name: str) -> dict[str, Any]:
-    """A file that `tools/make_basic_characters.py` wrote."""
-    with open(os.path.join(os.path.dirname(__file__), "data", f"{name}.json"), "rb") as file:
-        content: dict[str, Any] = json.load(file)
-    return content
 
 
 @cache

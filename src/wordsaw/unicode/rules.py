@@ -31,25 +31,29 @@ class CharacterRules(NamedTuple):
     classes: Sequence[int] = ()  #: point, combining class, point... if marks are put in canonical order
 
 
+def tables(name: str) -> dict[str, Any]:
+    """A file that a script in `tools/` wrote."""
+    with open(os.path.join(os.path.dirname(__file__), "data", f"{name}.json"), "rb") as file:
+        content: dict[str, Any] = json.load(file)
+    return content
+
+
 @cache
 def bert_characters() -> dict[str, Any]:
-    """The tables that `tools/probe_characters.py` took from the reference."""
-    with open(os.path.join(os.path.dirname(__file__), "data", "bert-characters.json"), "rb") as file:
-        tables: dict[str, Any] = json.load(file)
-    return tables
+    return tables("bert-characters")
 
 
 def bert_rules(switches: Switches) -> CharacterRules:
-    tables = bert_characters()
+    found = bert_characters()
     steps = ["strip"] * switches.strip_accents + ["lower"] * switches.lower_case
     return CharacterRules(
-        punctuation=tables["punctuation"] if switches.split_punctuation else (),
-        ideographs=tables["ideographs"] if switches.chinese_chars else (),
-        space=tables["space"],
-        stripped=tables["stripped"] if switches.strip_accents else (),
-        removed=[0xD800, 0xDFFF, *(tables["removed"] if switches.clean_text else ())],
+        punctuation=found["punctuation"] if switches.split_punctuation else (),
+        ideographs=found["ideographs"] if switches.chinese_chars else (),
+        space=found["space"],
+        stripped=found["stripped"] if switches.strip_accents else (),
+        removed=[0xD800, 0xDFFF, *(found["removed"] if switches.clean_text else ())],
         plain_space=switches.clean_text,
-        mappings=tables[" and ".join(steps)] if steps else "",
+        mappings=found[" and ".join(steps)] if steps else "",
         split_hangul=switches.strip_accents,
-        classes=tables["classes"] if switches.strip_accents else (),
+        classes=found["classes"] if switches.strip_accents else (),
     )

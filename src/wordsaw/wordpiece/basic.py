@@ -8,7 +8,8 @@ from wordsaw.columns._kernel import Block, Buffer, strings
 from wordsaw.columns.ragged import WORD_LANES, RaggedWords
 from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.columns.threads import run
-from wordsaw.unicode.basic_rules import basic_characters, basic_rules, tables
+from wordsaw.unicode.basic_rules import basic_characters, basic_rules
+from wordsaw.unicode.rules import tables
 from wordsaw.wordpiece.engine import Added, Engine
 
 if TYPE_CHECKING:

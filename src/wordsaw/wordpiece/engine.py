@@ -50,6 +50,7 @@ class Engine(Scanner):
         self._rules = bert_rules(switches) if isinstance(switches, Switches) else switches
         self._never_split = [word for word in never_split if word.split() == [word]]
         self._template = before, after
+        self.vocab_end: int = self._pieces.end
         super().__init__(self._pieces, self._rules, before, after)
         self._add([token for token in added if token.content])
 

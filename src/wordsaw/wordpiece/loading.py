@@ -103,7 +103,7 @@ def resolve(model: Model, options: Fields) -> tuple[Settings, dict[str, Any]]:
             *(additions.ids[tokens.required(r)] for r in ("cls_token", "sep_token"))
         )
         settings = settings._replace(single=single, pair=pair, trim_offsets=family.trims)
-    elif not model.config.origin:  # a lone tokenizer.json names no roles, but its special tokens show them
+    elif "tokenizer_class" not in model.config.content:  # the special tokens show the roles that none names
         usual = [*FAMILIES["MPNetTokenizer"].roles.items(), *BERT.roles.items()]
         roles = {role: token for role, token in usual if token in additions.ids} | roles
     if not options.get("do_basic_tokenize", bool, True):

@@ -38,7 +38,6 @@ class State:
         added = [Added(id=number, **token.fields()) for number, token in settings.added.items()]
         if earlier:
             self.engine: Engine = earlier.engine.with_added(added)
-            self.vocab_end: int = earlier.vocab_end
             return
         self.engine = Engine(
             settings.vocab,
@@ -51,7 +50,6 @@ class State:
             settings.single.before,
             settings.single.after,
         )
-        self.vocab_end = max(settings.vocab.values()) + 1
 
     def id_of(self, token: str) -> int | None:
         return self.added_ids.get(token, self.settings.vocab.get(token))
@@ -62,6 +60,10 @@ class State:
             return None
         number = self.id_of(token)
         return self.unknown_id if number is None else number
+
+    @property
+    def vocab_end(self) -> int:
+        return self.engine.vocab_end
 
     @property
     def next_id(self) -> int:
@@ -83,6 +85,19 @@ class State:
         from wordsaw.wordpiece.decoding import Decoder
 
         return Decoder(self.tokens, self.settings)
+
+    @cached_property
+    def loose_ids(self) -> bytes:
+        """A byte for each id, set for an added token that can be spelled otherwise than it was added."""
+        loose = {
+            id
+            for id, token in self.settings.added.items()
+            if token.lstrip
+            or token.rstrip
+            or token.content.strip() != token.content
+            or (token.normalized and self.engine.normalize(token.content) != token.content)
+        }
+        return bytes(id in loose for id in range(max(loose, default=-1) + 1))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -95,7 +95,7 @@ class Block:
         count: size = 0
         units: size = 0
         while count < most and units + count * ROW_COST < budget:
-            self.job.rows[count] = source.text(start + count)
+            source.view(start + count, self.job.rows + count)
             units += self.job.rows[count].length
             count += 1
         self.source, self.units, self.job.first, self.job.count = source, units, source.first + start, count
@@ -169,4 +169,11 @@ class Block:
 
 def null_rows(source: Source) -> list[int]:
     """The column's numbers for the rows of `source` that are null."""
-    return [source.first + row for row in range(source.count) if source.text(row).form == NULL_TEXT]
+    text = declare(Text)
+    rows = []
+    row: size
+    for row in range(source.count):
+        source.view(row, address(text))
+        if text.form == NULL_TEXT:
+            rows.append(source.first + row)
+    return rows

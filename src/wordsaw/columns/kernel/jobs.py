@@ -4,7 +4,12 @@ from typing import Any
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from cython.cimports.cpython.unicode import (
+    PyUnicode_Check,
+    PyUnicode_DATA,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+)
 from cython.cimports.libc.stdlib import realloc
 from cython.cimports.wordsaw.columns.cpu import likely
 
@@ -47,6 +52,14 @@ def text_of(string: object) -> Text:
     text.length = PyUnicode_GET_LENGTH(string)
     text.form = PyUnicode_KIND(string)
     return text
+
+
+@cfunc
+@inline
+def checked_text(text: object) -> Text:
+    if not PyUnicode_Check(text):
+        raise TypeError(f"text must be a str, not {type(text).__name__}")
+    return text_of(text)
 
 
 @cfunc

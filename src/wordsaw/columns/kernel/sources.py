@@ -3,7 +3,7 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, exceptval, pointer
+from cython import address, cast, cclass, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.ref import PyObject
 from cython.cimports.cpython.tuple import PyTuple_GET_ITEM
@@ -12,20 +12,36 @@ from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NULL_TEXT, UCS4, UTF8, Text, text_of
-    from wordsaw.columns.kernel.native import Bytes, Points, i32, i64, load32, load64, size, u32
+    from wordsaw.columns.kernel.native import Bytes, Points, i32, i64, load32, load64, size, u8, u32
+
+Offset: Any = cython.fused_type(i32, i64)
 
 
 @cfunc
+@inline
 @exceptval(check=False)
-def null_text() -> Text:
-    text = declare(Text)
-    text.data, text.length, text.form = cython.NULL, 0, NULL_TEXT
-    return text
+def set_text(text: pointer[Text], data: cython.p_void, length: size, form: u8) -> cython.void:
+    """Field by field: to copy a whole `Text` that has just been written stalls the CPU."""
+    text.data, text.length, text.form = cast(Bytes, data), length, form
 
 
 @cfunc
 def bytes_at(location: cython.size_t) -> Bytes:
     return cast(Bytes, location)
+
+
+@cfunc
+@exceptval(check=False)
+def first_fall(offsets: pointer[Offset], count: size) -> size:
+    """The first row whose offsets are negative or out of order, or `count`."""
+    signs: Offset = offsets[0]
+    row: size
+    for row in range(count):  # the usual case, in a loop that vectorises
+        signs |= offsets[row + 1] | offsets[row + 1] - offsets[row]
+    for row in range(count if signs < 0 else 0):
+        if not 0 <= offsets[row] <= offsets[row + 1]:
+            return row
+    return count
 
 
 @cclass
@@ -42,8 +58,8 @@ class Source:
 
     @cfunc
     @exceptval(check=False)
-    def text(self, row: size) -> Text:
-        return null_text()
+    def view(self, row: size, text: pointer[Text]) -> cython.void:
+        set_text(text, cython.NULL, 0, NULL_TEXT)
 
 
 @cclass
@@ -68,11 +84,15 @@ class Strings(Source):
 
     @cfunc
     @exceptval(check=False)
-    def text(self, row: size) -> Text:
+    def view(self, row: size, text: pointer[Text]) -> cython.void:
         if row + 16 < self.count:
             prefetch(PyTuple_GET_ITEM(self.items, row + 16))
         item: pointer[PyObject] = PyTuple_GET_ITEM(self.items, row)
-        return null_text() if cast(object, item) is None else text_of(cast(object, item))
+        if cast(object, item) is None:
+            set_text(text, cython.NULL, 0, NULL_TEXT)
+        else:
+            found: Text = text_of(cast(object, item))
+            set_text(text, found.data, found.length, found.form)
 
 
 @cclass
@@ -86,10 +106,11 @@ class Padded(Source):
     def __init__(self, array: Any) -> None:
         PyObject_GetBuffer(array, address(self.buffer), 0)
         self.data, self.count, self.width = cast(Points, self.buffer.buf), array.size, array.itemsize // 4
+        text = declare(Text)
         row: size
         index: size
         for row in range(self.count):
-            text: Text = self.text(row)
+            self.view(row, address(text))
             invalid: u32 = 0
             for index in range(text.length):
                 invalid |= cast(Points, text.data)[index] > 0x10FFFF
@@ -102,7 +123,7 @@ class Padded(Source):
 
     @cfunc
     @exceptval(check=False)
-    def text(self, row: size) -> Text:
+    def view(self, row: size, text: pointer[Text]) -> cython.void:
         points: Points = self.data + row * self.width
         length: size = self.width
         while length >= 8 and not (
@@ -114,9 +135,7 @@ class Padded(Source):
             length -= 8
         while length and not points[length - 1]:
             length -= 1
-        text = declare(Text)
-        text.data, text.length, text.form = cast(Bytes, points), length, UCS4
-        return text
+        set_text(text, points, length, UCS4)
 
 
 @cclass
@@ -162,12 +181,11 @@ class Offsets(ArrowRows):
             self.wide = cast(pointer[i64], bytes_at(offsets)) + self.offset
         else:
             self.narrow = cast(pointer[i32], bytes_at(offsets)) + self.offset
-        row: size
-        for row in range(self.count):
-            if not 0 <= self.bound(row) <= self.bound(row + 1):
-                raise ValueError(
-                    f"the Arrow column is damaged: the offsets of row {first + row} are out of order"
-                )
+        row: size = first_fall(self.wide, self.count) if large else first_fall(self.narrow, self.count)
+        if row < self.count:
+            raise ValueError(
+                f"the Arrow column is damaged: the offsets of row {first + row} are out of order"
+            )
         self.units = self.bound(self.count) - self.bound(0)
         if self.units and not data:
             raise ValueError("the Arrow column has no data buffer, so it is damaged")
@@ -181,16 +199,12 @@ class Offsets(ArrowRows):
 
     @cfunc
     @exceptval(check=False)
-    def text(self, row: size) -> Text:
+    def view(self, row: size, text: pointer[Text]) -> cython.void:
+        start: size = self.bound(row)
         if self.is_null(row):
-            return null_text()
-        text = declare(Text)
-        text.data, text.length, text.form = (
-            self.data + self.bound(row),
-            self.bound(row + 1) - self.bound(row),
-            UTF8,
-        )
-        return text
+            set_text(text, cython.NULL, 0, NULL_TEXT)
+        else:
+            set_text(text, self.data + start, self.bound(row + 1) - start, UTF8)
 
 
 @cclass
@@ -226,12 +240,11 @@ class Views(ArrowRows):
 
     @cfunc
     @exceptval(check=False)
-    def text(self, row: size) -> Text:
+    def view(self, row: size, text: pointer[Text]) -> cython.void:
+        entry: Bytes = self.views + 16 * row
         if self.is_null(row):
-            return null_text()
-        view: Bytes = self.views + 16 * row
-        text = declare(Text)
-        text.data, text.length, text.form = view + 4, load32(view), UTF8
-        if text.length > 12:
-            text.data = self.buffers[load32(view + 8)] + load32(view + 12)
-        return text
+            set_text(text, cython.NULL, 0, NULL_TEXT)
+        elif load32(entry) > 12:
+            set_text(text, self.buffers[load32(entry + 8)] + load32(entry + 12), load32(entry), UTF8)
+        else:
+            set_text(text, entry + 4, load32(entry), UTF8)

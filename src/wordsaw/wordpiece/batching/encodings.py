@@ -10,7 +10,7 @@ from wordsaw.wordpiece.batching._kernel import Plan, Rows, join_items, widen_spa
 from wordsaw.wordpiece.batching.encoding import Encoding
 from wordsaw.wordpiece.batching.inputs import Inputs, SplitTexts, each_text
 from wordsaw.wordpiece.batching.options import IDS
-from wordsaw.wordpiece.batching.scanning import Lanes, added_spellings, loose_ids, scan, trim_spans
+from wordsaw.wordpiece.batching.scanning import Lanes, added_spellings, scan, trim_spans
 from wordsaw.wordpiece.state import State
 
 #: A call's rows, the tokenizer's state, the texts, `split_special_tokens` and `threads`.
@@ -62,7 +62,7 @@ class Encodings(Sequence[Encoding]):
     def spellings(self) -> list[dict[int, str]]:
         """For each side, the added tokens that are not spelled as `names` has them, by position in `rows`."""
         state = self.call[1]
-        if not loose_ids(state):
+        if not state.loose_ids:
             return []
         return [added_spellings(state, texts, lanes) for texts, lanes in self._scan_sides(whole_words=False)]
 

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, TypeAlias
-from weakref import WeakKeyDictionary
 
 from wordsaw.columns.texts import Texts
 from wordsaw.wordpiece.batching._kernel import Plan, Rows, join_items, positions_of, rows_at_limit
@@ -74,25 +73,6 @@ def lengths(lanes: Lanes) -> list[int]:
     return list(map(int.__sub__, ends[1:], ends))
 
 
-_loose_ids: "WeakKeyDictionary[State, bytes]" = WeakKeyDictionary()
-
-
-def loose_ids(state: State) -> bytes:
-    """A byte for each id, which is set for an added token that can be spelled otherwise than it was added."""
-    if state not in _loose_ids:
-        normalize = state.engine.normalize
-        loose = {
-            id
-            for id, token in state.settings.added.items()
-            if token.lstrip
-            or token.rstrip
-            or token.content.strip() != token.content
-            or (token.normalized and normalize(token.content) != token.content)
-        }
-        _loose_ids[state] = bytes(id in loose for id in range(max(loose, default=-1) + 1))
-    return _loose_ids[state]
-
-
 def added_spellings(state: State, texts: Texts, lanes: Lanes) -> dict[int, str]:
     """What each added token matched, by its position in the lanes, where that can differ from its content.
 
@@ -105,7 +85,7 @@ def added_spellings(state: State, texts: Texts, lanes: Lanes) -> dict[int, str]:
         memoryview(lanes[2]).cast("i"),
     )
     spellings, row, text = {}, -1, ""
-    for position in positions_of(lanes, loose_ids(state)):
+    for position in positions_of(lanes, state.loose_ids):
         if position >= ends[row + 1]:
             row = bisect_right(ends, position) - 1
             text = text_at(texts, row)

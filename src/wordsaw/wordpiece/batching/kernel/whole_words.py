@@ -1,7 +1,6 @@
 """Widens the span of each token to that of its word in the original text."""
 
 import unicodedata
-from string import punctuation
 from typing import Any
 
 import cython
@@ -15,7 +14,7 @@ if not cython.compiled:
 
 @cfunc
 def is_punctuation(char: str) -> cython.bint:
-    return char in punctuation or unicodedata.category(char).startswith("P")
+    return char in "$+<=>^`|~" or unicodedata.category(char).startswith("P")
 
 
 @cfunc

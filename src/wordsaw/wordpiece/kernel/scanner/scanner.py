@@ -4,13 +4,13 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_FromKindAndData
+from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
     from wordsaw.columns.kernel.few_strings import few_strings, view_strings
     from wordsaw.columns.kernel.integers import integer_list
-    from wordsaw.columns.kernel.jobs import JobRef, LaneRef, Text, job_of, mark_end, text_of
+    from wordsaw.columns.kernel.jobs import JobRef, LaneRef, Text, checked_text, job_of, mark_end
     from wordsaw.columns.kernel.native import Bytes, Points, i32, i64, size, u8, u32
     from wordsaw.columns.kernel.strings import string_list
     from wordsaw.wordpiece.kernel.scanner.fill import stage_sixteen, stage_with_care
@@ -47,14 +47,6 @@ def new_scan(model: ModelRef, workspace: Workspace, job: JobRef) -> Scan:
     scan.counts_only = scan.words_only = scan.too_short = False
     scan.row = scan.row_start = scan.word = scan.staged = scan.emitted = 0
     return scan
-
-
-@cfunc
-@inline
-def checked_text(text: object) -> Text:
-    if not PyUnicode_Check(text):
-        raise TypeError(f"text must be a str, not {type(text).__name__}")
-    return text_of(text)
 
 
 @cfunc

@@ -9,7 +9,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import trailing_zeros
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.jobs import Text, text_of
+    from wordsaw.columns.kernel.jobs import Text, checked_text, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
     from wordsaw.wordpiece.kernel.scanner.layout import BARRIER, BITS_21, BITS_22, CODES, Trie
@@ -208,8 +208,16 @@ class TrieBuilder:
 
 
 @cfunc
+def total_length(keys: Any) -> size:
+    total: size = 0
+    for key in keys:
+        total += checked_text(key).length
+    return total
+
+
+@cfunc
 def trie_of(keys: Any, values: Any) -> TrieTables:
-    builder: TrieBuilder = TrieBuilder(len(keys), sum(map(str.__len__, keys)))
+    builder: TrieBuilder = TrieBuilder(len(keys), total_length(keys))
     for key, value in zip(keys, values, strict=True):
         builder.add(text_of(key), value)
     return builder.finish()

@@ -3,7 +3,7 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, exceptval, inline, pointer
+from cython import address, cast, cclass, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.libc.stdlib import free
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
@@ -25,7 +25,7 @@ if not cython.compiled:
     from wordsaw.wordpiece.kernel.scanner.memory import Zeros
     from wordsaw.wordpiece.kernel.scanner.scan import NO_LIMIT
     from wordsaw.wordpiece.kernel.scanner.stage import clear_stage, resize_stage
-    from wordsaw.wordpiece.kernel.scanner.trie import TrieBuilder, TrieTables, base_of, follow
+    from wordsaw.wordpiece.kernel.scanner.trie import TrieBuilder, TrieTables, base_of, follow, total_length
     from wordsaw.wordpiece.kernel.scanner.words import UTF8_LANE, WORD_ENDS, WORD_SPLITS
 
 
@@ -67,15 +67,17 @@ class Pieces:
     solo_ids: Zeros
     unknown: u32
     max_word: size
+    end = declare(size, visibility="readonly")  # one more than the highest id
     spare: Workspace
 
     def __init__(self, vocab: Any, unknown: size, prefix: Any, max_word: Any) -> None:
         self.unknown, self.max_word = checked_id(unknown), max(0, min(max_word, NO_LIMIT))
         self.solo_ids = Zeros(4 * CODES)
-        builder: TrieBuilder = TrieBuilder(len(vocab), sum(map(str.__len__, vocab)))
+        builder: TrieBuilder = TrieBuilder(len(vocab), total_length(vocab))
         for piece, number in cast(dict, vocab, typecheck=True).items():
             text: Text = text_of(piece)
             token: u32 = checked_id(number)
+            self.end = max(self.end, token + 1)
             points: Points = builder.add(text, token)
             if text.length == 1:
                 cast(Points, self.solo_ids.data)[points[0]] = token ^ self.unknown
