@@ -37,7 +37,7 @@ def run(
     kernel: Kernel, texts: Texts, layout: Layout, threads: int | None, grain: int = GRAIN
 ) -> list[Buffer]:
     """The lanes that `kernel` fills for all rows of `texts`, in order. Each thread needs `grain` units."""
-    useful = texts.units // grain
+    useful = min(texts.units // grain, texts.count)
     workers = 1 if threads is None and useful < 2 else min(thread_count(threads), useful)
     result = Block(layout)
     if workers > 1:
@@ -128,7 +128,8 @@ class _Crew:
                 if not self.appended:
                     _size_ahead(self.result, block.units, self.texts)
                 self.appended += 1
-                self.spare.append(block)
+                if block.units <= 2 * LARGEST_BLOCK:  # the room that one huge row took is given back
+                    self.spare.append(block)
         finally:
             self.appending.release()
 

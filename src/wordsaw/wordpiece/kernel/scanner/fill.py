@@ -274,6 +274,7 @@ def stage_with_care(scan: ScanRef, pad_ideographs: cython.bint) -> cython.void:
 def fill_from(scan: ScanRef, units: pointer[Unit], utf8: cython.bint, target: size) -> cython.void:
     reader: ReaderRef = address(scan.reader)
     stage: StageRef = scan.stage
+    reach: size = 256  # of a pass by table; it shrinks where characters that need care are frequent
     while reader.position < reader.text.length and stage.count < target and not scan.job.fault:
         length: size = min(reader.text.length - reader.position, target - stage.count)
         plain: size = 0
@@ -281,16 +282,20 @@ def fill_from(scan: ScanRef, units: pointer[Unit], utf8: cython.bint, target: si
             plain = stage_ascii(scan, units + reader.position, length)
             if plain == length:
                 continue
+            if scan.model.rules[min(units[reader.position], 0x80)] & TRIGGER:
+                stage_with_care(scan, scan.model.padded)
+                continue
         # After a long stretch of ASCII, more is likely to follow soon.
-        length = min(length - plain, 4 if plain >= 32 else 256)
+        length = min(length - plain, 4 if plain >= 32 else reach)
         if not make_room(scan, 4 * length + 4):
             return
+        first: size = reader.index
         if utf8:
             done: cython.bint = stage_utf8(scan, length)
         else:
-            first: size = reader.index
             done = stage_by_table(scan, units + reader.position, length)
             reader.position += reader.index - first
+        reach = min(4 * (reach if done else reader.index - first + 1), 256)
         if not done:
             stage_with_care(scan, scan.model.padded)
 
