@@ -106,6 +106,17 @@ def step(walk: pointer[Walk], trie: pointer[Trie], codes: Points, pieces: pointe
 @inline
 @nogil
 @exceptval(check=False)
+def prefetch_below(slot: pointer[u64]) -> cython.void:
+    """A few walks cannot hide each other's waits, so they fetch what follows a node: mostly its subtree."""
+    line: size
+    for line in range(1, 5):
+        prefetch(slot + 8 * line)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def walk_together(model: ModelRef, stage: StageRef, active: size) -> cython.void:
     trie: Trie = model.pieces
     walks: pointer[Walk] = stage.walks
@@ -120,6 +131,8 @@ def walk_together(model: ModelRef, stage: StageRef, active: size) -> cython.void
             walking[going_on] = number
             going_on += step(walks + number, address(trie), codes, pieces)
         active = going_on
+        for index in range(active if active <= 4 else 0):
+            prefetch_below(trie.edges + walks[walking[index]].slot)
 
 
 @cfunc
