@@ -2,7 +2,7 @@
 
     python tools/sanitize.py                            # the tests
     python tools/sanitize.py -m pytest tests/columns    # any arguments of `python`
-    python tools/sanitize.py tools/fuzz/columns.py
+    python tools/sanitize.py tools/fuzz/engine.py
 
 The build lies in build/sanitized, so the normal one stays as it is.
 """
