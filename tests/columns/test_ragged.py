@@ -5,6 +5,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import wordsaw
 from wordsaw import Tokenizer
 
 tok = Tokenizer(["[UNK]", "a", "b"])
@@ -64,3 +65,10 @@ def test_changed_row_splits_cannot_lead_outside_the_values(split):
     with pytest.raises(ValueError, match=r"row splits|read-only"):
         ragged.row_splits[1] = split
         ragged.to_list()
+
+
+def test_a_lone_surrogate_never_reaches_arrow():
+    basic = wordsaw.BasicTokenizer()
+    assert pa.array(basic.tokenize_batch(["\ud7a3 한"])).to_pylist() == [["\ud7a3", "한"]]
+    with pytest.raises(ValueError, match="lone surrogate"):
+        pa.array(basic.tokenize_batch(["한 a\ud800"]))

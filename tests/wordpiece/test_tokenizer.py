@@ -199,3 +199,9 @@ def test_loading_a_file_and_encoding_imports_nothing_heavy(tmp_path):
     loaded = set(subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True).split())
     assert "wordsaw.wordpiece.engine" in loaded
     assert not loaded & {"numpy", "dataclasses", "huggingface_hub", "nanoarrow", "concurrent.futures"}
+
+
+def test_a_pickle_keeps_the_attributes_of_the_compiled_base():
+    tok = Tokenizer(["[UNK]", "[", "]", "sep"], split_special_tokens=True, padding_side="left")
+    copied = pickle.loads(pickle.dumps(tok))
+    assert (copied.tokenize("[SEP]"), copied.padding_side) == (["[", "sep", "]"], "left")

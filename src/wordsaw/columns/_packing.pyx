@@ -1,2 +1,3 @@
 include "kernel/native.py"
+include "kernel/buffers.py"
 include "kernel/packing.py"

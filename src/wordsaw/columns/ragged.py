@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from operator import index
 from typing import TYPE_CHECKING, Any
 
-from wordsaw.columns._kernel import Buffer, nested_lists, strings
+from wordsaw.columns._kernel import Buffer, has_surrogate, nested_lists, strings
 from wordsaw.columns.threads import Layout
 
 if TYPE_CHECKING:
@@ -117,6 +117,11 @@ class RaggedWords(Ragged):
     def _arrow_items(self) -> Any:
         import nanoarrow
 
+        if has_surrogate(self._values):
+            raise ValueError(
+                "a word has a lone surrogate, which Arrow cannot hold. Use to_list(), or clean the texts "
+                "with text.encode(errors='replace').decode()."
+            )
         ends = view(self._word_ends, "int64")
         buffers = [None, ends, view(self._values, "uint8")]
         return nanoarrow.c_array_from_buffers(nanoarrow.large_string(), len(ends) - 1, buffers, 0)

@@ -1,4 +1,5 @@
 include "../columns/kernel/native.py"
+include "../columns/kernel/buffers.py"
 include "../columns/kernel/jobs.py"
 include "../columns/kernel/utf8.py"
 include "../columns/kernel/utf8_rules.py"

@@ -58,7 +58,8 @@ def text_of(string: object) -> Text:
 @inline
 def checked_text(text: object) -> Text:
     if not PyUnicode_Check(text):
-        raise TypeError(f"text must be a str, not {type(text).__name__}")
+        fix = ". Pass several texts to a batch method." if isinstance(text, (list, tuple)) else ""
+        raise TypeError(f"text must be a str, not {type(text).__name__}{fix}")
     return text_of(text)
 
 

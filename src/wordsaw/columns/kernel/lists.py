@@ -6,11 +6,12 @@ from typing import Any
 import cython
 from cython import cast, cfunc, pointer
 from cython.cimports.cpython.list import PyList_New
+from cython.cimports.libc.string import memchr
 
 if not cython.compiled:
     from wordsaw.columns.kernel.blocks import Buffer
     from wordsaw.columns.kernel.integers import integer_list, put_item
-    from wordsaw.columns.kernel.native import i32, i64, size
+    from wordsaw.columns.kernel.native import Bytes, i32, i64, size
     from wordsaw.columns.kernel.strings import string_list
 
 
@@ -56,3 +57,17 @@ def nested_lists(values: Buffer, word_ends: Any, row_splits: Buffer, start: size
         if pause:
             gc.enable()
     return result
+
+
+def has_surrogate(utf8: Buffer) -> bool:
+    """Whether a lane holds a lone surrogate, which a `str` may have and real UTF-8 may not."""
+    lead: Bytes = utf8.data
+    last: Bytes = utf8.data + utf8.length - 1
+    while lead < last:
+        lead = cast(Bytes, memchr(lead, 0xED, last - lead))
+        if not lead:
+            break
+        if lead[1] >= 0xA0:
+            return True
+        lead += 1
+    return False

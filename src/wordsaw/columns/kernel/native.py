@@ -3,7 +3,7 @@
 from typing import Any
 
 import cython
-from cython import address, cfunc, exceptval, inline, nogil, pointer
+from cython import address, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memcpy
 
 u8: Any = cython.typedef(cython.uchar)
@@ -15,6 +15,8 @@ i64: Any = cython.typedef(cython.longlong)
 size: Any = cython.typedef(cython.Py_ssize_t)
 Bytes: Any = cython.typedef(pointer[u8])
 Points: Any = cython.typedef(pointer[u32])
+
+ONES = declare(cython.const[u64], 0x0101010101010101)  # times a byte, that byte eight times
 
 
 @cfunc

@@ -3,23 +3,13 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.cpython.buffer import PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cython import cast, cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.buffers import memory_of
     from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, load64, size, store64, u64
-
-
-@cfunc
-def start_of(owner: object) -> Bytes:
-    """The memory of a contiguous buffer that the caller keeps alive and does not resize."""
-    view = declare(cython.Py_buffer)
-    PyObject_GetBuffer(owner, address(view), PyBUF_SIMPLE)
-    start: Bytes = cast(Bytes, view.buf)
-    PyBuffer_Release(address(view))
-    return start
 
 
 @cfunc
@@ -33,9 +23,9 @@ def low_bytes(count: size) -> u64:
 
 def fill_padded(points: Any, ends: Any, count: size, out: Any, width: size) -> None:
     """Copy each text to the start of its row of `width` code points."""
-    source: Bytes = start_of(points)
-    bounds: pointer[i64] = cast(pointer[i64], start_of(ends))
-    rows: Bytes = start_of(out)
+    source: Bytes = memory_of(points).data
+    bounds: pointer[i64] = cast(pointer[i64], memory_of(ends).data)
+    rows: Bytes = memory_of(out).data
     row: size
     with nogil:
         for row in range(count):
@@ -44,10 +34,10 @@ def fill_padded(points: Any, ends: Any, count: size, out: Any, width: size) -> N
 
 def narrow_offsets(ends: Any) -> Any:
     """64-bit ends as 32-bit offsets. They all fit."""
-    bounds: pointer[i64] = cast(pointer[i64], start_of(ends))
+    bounds: pointer[i64] = cast(pointer[i64], memory_of(ends).data)
     count: size = len(ends) // 8
     result: object = PyBytes_FromStringAndSize(cython.NULL, 4 * count)
-    offsets: pointer[i32] = cast(pointer[i32], start_of(result))
+    offsets: pointer[i32] = cast(pointer[i32], memory_of(result).data)
     row: size
     for row in range(count):
         offsets[row] = bounds[row]
@@ -58,9 +48,9 @@ def string_views(utf8: Any, ends: Any) -> Any:
     """Arrow's 16-byte view of each text, for the one buffer `utf8`."""
     count: size = len(ends) // 8 - 1
     result: object = PyBytes_FromStringAndSize(cython.NULL, 16 * count)
-    source: Bytes = start_of(utf8)
-    bounds: pointer[i64] = cast(pointer[i64], start_of(ends))
-    view: Bytes = start_of(result)
+    source: Bytes = memory_of(utf8).data
+    bounds: pointer[i64] = cast(pointer[i64], memory_of(ends).data)
+    view: Bytes = memory_of(result).data
     row: size
     with nogil:
         for row in range(count):

@@ -10,9 +10,9 @@ from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, load32, load64, size, u8, u16, u64
+    from wordsaw.columns.kernel.native import ONES, Bytes, load32, load64, size, u8, u16, u64
     from wordsaw.columns.kernel.utf8_rules import misplaced
-    from wordsaw.unicode.kernel.case_points import ONES, flip_bytes
+    from wordsaw.unicode.kernel.case_points import flip_bytes
 
 # The byte of its window that each bit of `candidates_in` stands for.
 bit_places = declare(u8[64], [16 * (bit & 3) + 8 * (bit >> 2 & 1) + (bit >> 3) for bit in range(64)])

@@ -1,11 +1,11 @@
 """Case conversion of code points, and of ASCII."""
 
 import cython
-from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import cast, cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.wordsaw.columns.cpu import likely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, store64, u8, u32, u64
+    from wordsaw.columns.kernel.native import ONES, Bytes, Points, load64, size, store64, u8, u32, u64
     from wordsaw.unicode.kernel.case_tables import (
         CASED,
         CASED_LIMIT,
@@ -17,8 +17,6 @@ if not cython.compiled:
         Expansion,
         sigma_role,
     )
-
-ONES = declare(cython.const[u64], 0x0101010101010101)
 
 
 @cfunc

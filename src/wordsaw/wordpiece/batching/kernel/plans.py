@@ -4,11 +4,11 @@ from array import array
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, pointer
-from cython.cimports.cpython.buffer import PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cython import cast, cclass, cfunc, declare, pointer
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, i32, size
+    from wordsaw.columns.kernel.buffers import memory_of
+    from wordsaw.columns.kernel.native import i32, size
 
 # In the order of `options.STRATEGIES`.
 LONGEST_FIRST = declare(cython.const[i32], 1)
@@ -16,22 +16,10 @@ ONLY_FIRST = declare(cython.const[i32], 2)
 ONLY_SECOND = declare(cython.const[i32], 3)
 
 Ints: Any = cython.typedef(pointer[i32])
-Memory: Any = cython.struct(data=Bytes, length=size)
 # A template: `total` tokens, of which some stand `before` and `between` the texts and the rest after them.
 Frame: Any = cython.struct(
     ids=Ints, types=Ints, before=size, between=size, total=size, text_types=i32[2], has_types=cython.bint
 )
-
-
-@cfunc
-def memory_of(owner: object) -> Memory:
-    """The bytes of a contiguous buffer, which the caller keeps alive and does not resize."""
-    view = declare(cython.Py_buffer)
-    PyObject_GetBuffer(owner, address(view), PyBUF_SIMPLE)
-    memory = declare(Memory)
-    memory.data, memory.length = cast(Bytes, view.buf), view.len
-    PyBuffer_Release(address(view))
-    return memory
 
 
 @cfunc

@@ -10,6 +10,7 @@ from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memcmp
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.buffers import memory_of
     from wordsaw.columns.kernel.integers import put_item
     from wordsaw.columns.kernel.jobs import JobRef, job_of, reserve
     from wordsaw.columns.kernel.native import Bytes, i32, i64, size
@@ -24,7 +25,7 @@ if not cython.compiled:
         write_splits,
     )
     from wordsaw.wordpiece.batching.kernel.objects import field_list
-    from wordsaw.wordpiece.batching.kernel.plans import Ints, Plan, memory_of
+    from wordsaw.wordpiece.batching.kernel.plans import Ints, Plan
     from wordsaw.wordpiece.batching.kernel.sides import read_side
     from wordsaw.wordpiece.batching.kernel.windows import Layout, WindowRef, lay_out
 

@@ -6,10 +6,11 @@ import cython
 from cython import address, cast, cfunc, declare, inline, pointer
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.buffers import Memory, memory_of
     from wordsaw.columns.kernel.jobs import LaneRef
     from wordsaw.columns.kernel.native import i32, i64, size, u32
     from wordsaw.wordpiece.batching.kernel.few_texts import FewLanes
-    from wordsaw.wordpiece.batching.kernel.plans import Ints, Memory, memory_of
+    from wordsaw.wordpiece.batching.kernel.plans import Ints
 
 # `spans` and `words` are NULL unless the side is `aligned`.
 Side: Any = cython.struct(

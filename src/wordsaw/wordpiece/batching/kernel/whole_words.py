@@ -7,8 +7,9 @@ import cython
 from cython import Py_UCS4, address, cast, cfunc, declare, inline
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.buffers import memory_of
     from wordsaw.columns.kernel.native import i32, size
-    from wordsaw.wordpiece.batching.kernel.plans import Ints, memory_of
+    from wordsaw.wordpiece.batching.kernel.plans import Ints
     from wordsaw.wordpiece.batching.kernel.sides import Side, read_side
 
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, declare
-from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
+from cython import cast, cclass, cfunc, declare
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.buffers import memory_of
     from wordsaw.columns.kernel.native import Bytes, Points, size
     from wordsaw.wordpiece.kernel.scanner.layout import Ranges
 
@@ -30,10 +30,7 @@ class Zeros:
             self.pages = mmap.mmap(-1, length + (2 * HUGE_PAGE if huge else 1), access=mmap.ACCESS_COPY)
         except OSError as error:
             raise MemoryError(f"no memory for a table of {length} bytes") from error
-        view = declare(cython.Py_buffer)
-        PyObject_GetBuffer(self.pages, address(view), 0)
-        self.data = cast(Bytes, view.buf)
-        PyBuffer_Release(address(view))
+        self.data = memory_of(self.pages).data
         if huge:
             self.data += -cast(cython.size_t, self.data) % HUGE_PAGE
             with suppress(OSError):  # a kernel built without huge pages

@@ -13,7 +13,7 @@ from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.flags import list_flags
-    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, u8, u64
+    from wordsaw.columns.kernel.native import ONES, Bytes, Points, load64, size, u8, u64
     from wordsaw.wordpiece.kernel.scanner.layout import (
         CACHE_BITS,
         GOLDEN,
@@ -25,7 +25,6 @@ if not cython.compiled:
     )
     from wordsaw.wordpiece.kernel.scanner.stage import is_letter, is_solo
 
-ONES = declare(cython.const[u64], 0x0101010101010101)
 Key16: Any = cython.struct(low=u64, high=u64)
 
 key_padding = declare(Key16[17])  # for each length, SPACE bytes from there on

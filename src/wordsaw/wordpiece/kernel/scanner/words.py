@@ -9,11 +9,11 @@ from cython.cimports.wordsaw.columns.cpu import likely, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef, LaneRef, mark_end, reserve
-    from wordsaw.columns.kernel.native import Bytes, Points, i64, size, u8, u32, u64
+    from wordsaw.columns.kernel.native import ONES, Bytes, Points, i64, size, u8, u32, u64
     from wordsaw.columns.kernel.utf8 import write_utf8
     from wordsaw.wordpiece.kernel.scanner.layout import ADDED, ROW_END, AddedEntry, ScanRef, Stage, StageRef
     from wordsaw.wordpiece.kernel.scanner.reader import is_in
-    from wordsaw.wordpiece.kernel.scanner.runs import ONES, Key16, key_of, key_padding
+    from wordsaw.wordpiece.kernel.scanner.runs import Key16, key_of, key_padding
     from wordsaw.wordpiece.kernel.scanner.stage import end_before_spaces, is_letter, is_solo
 
 # The lanes of a job that gives words.
