@@ -137,11 +137,24 @@ def plain_call(tok: Any, text: Any) -> Any:
     return tok(text)
 
 
+def words(tok: Any, text: str) -> list[str]:
+    if not hasattr(tok, "backend_tokenizer"):
+        return tok.words(text)
+    steps = tok.backend_tokenizer
+    return [word for word, _ in steps.pre_tokenizer.pre_tokenize_str(steps.normalizer.normalize_str(text))]
+
+
+def there_and_back(tok: Any, text: str) -> list[str]:
+    return tok.convert_ids_to_tokens(tok.convert_tokens_to_ids(text.split()))
+
+
+ONE_PARAGRAPH = {"text": "english", "batch": None, "unit": "µs", "target": 2, "seconds": 0.1}
 CELLS = [
     padded_cell("1 short line", "short", 1, None),
     padded_cell("32 short lines", "short", 32, None),
     padded_cell("320 short lines, Arrow", "short", 320, None, arrow=True),
     padded_cell("256 paragraphs cut to 128", "english", 256, 128),
+    padded_cell("2,560 paragraphs cut to 128", "english", 2560, 128),
     padded_cell("256 Chinese paragraphs cut to 128", "chinese", 256, 128, CHINESE),
     against_transformers(
         "Windows with offsets as NumPy", load_wordsaw, windows, text=questions, batch=64, target=50
@@ -181,6 +194,10 @@ CELLS = [
         target=0.8,
     ),
     chunk_cell(),
+    against_transformers("`words`, a paragraph", load_wordsaw, words, unchanged, **ONE_PARAGRAPH),
+    against_transformers(
+        "Tokens to ids and back, a paragraph", load_wordsaw, there_and_back, unchanged, **ONE_PARAGRAPH
+    ),
     against_transformers(
         "Adapter, 256 paragraphs, lists", load_adapter, plain_call, text="english", batch=256, target=15
     ),

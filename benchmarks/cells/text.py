@@ -12,7 +12,8 @@ from typing import Any
 
 from benchmarks.cells.tokenizer import as_arrow, as_numpy, batch_engines, first_lines
 from benchmarks.harness.cache import Environment
-from benchmarks.harness.cell import Cell, Engine, Speed, unchanged
+from benchmarks.harness.cell import Cell, Command, Engine, Speed, unchanged
+from benchmarks.harness.corpora import corpus_file
 from benchmarks.harness.peers import CHINESE, UNCASED
 
 MINDSPORE = Environment("mindspore", ("mindspore==2.10.0",))
@@ -70,6 +71,29 @@ def case_cell(direction: str, mode: str, kind: str, text: str, batch: int = 1000
     size = "" if batch == 1000 else f", {batch:,} texts"
     label = f"`{direction}`, `{mode}`, {kind}, {LABELS[text]}{size}"
     return Speed(label, engines, text=text, batch=batch, **{"target": target, "seconds": 0.05, **options})
+
+
+def string_case_cell(text: str) -> Cell:
+    def ours() -> Any:
+        from wordsaw import lower
+
+        return lower
+
+    engines = [Engine("wordsaw", ours), Engine("`str.lower`", lambda: str.lower, reference=True)]
+    return Speed(f"`lower`, one string, {LABELS[text]}", engines, text=text, batch=None, unit="µs")
+
+
+def case_command_cell() -> Cell:
+    program = "import sys\nwith open(sys.argv[1]) as file: sys.stdout.writelines(map(str.lower, file))"
+    engines = [
+        Engine("wordsaw", lambda: ["-m", "wordsaw", "case", "--file", corpus_file("multilingual")]),
+        Engine(
+            "a Python loop",
+            lambda: ["-X", "utf8", "-c", program, corpus_file("multilingual")],
+            reference=True,
+        ),
+    ]
+    return Command("`wordsaw case`, a file of many languages", engines)
 
 
 def polars_method(direction: str) -> Any:
@@ -136,6 +160,15 @@ def mindspore_cell(text: str, **options: Any) -> Cell:
     return Speed(label, [basic_engine(**options), theirs], text=text, batch=200, target=20, seconds=0.1)
 
 
+def basic_string_cell() -> Cell:
+    engines = [
+        Engine("wordsaw", partial(load_basic, "tokenize")),
+        Engine("MindSpore", load_mindspore, rows=methodcaller("tolist"), environment=MINDSPORE),
+    ]
+    options = {"text": first_lines("short", 10_000), "batch": None, "unit": "µs", "seconds": 0.1}
+    return Speed("`BasicTokenizer.tokenize`, a short line", engines, target=20, **options)
+
+
 def against_encoding(text: str, model: str, **options: Any) -> Cell:
     encode = Engine("wordsaw `encode_batch`", batch_engines(model)[0].load, rows=None)
     label = f"`BasicTokenizer.tokenize_batch`, {LABELS[text]}, against `encode_batch`"
@@ -155,10 +188,14 @@ CELLS = [
     case_cell("lower", "full", "NumPy", "short"),
     case_cell("lower", "full", "a list", "short"),
     case_cell("upper", "full", "a list", "multilingual"),
+    string_case_cell("short"),
+    string_case_cell("multilingual"),
+    case_command_cell(),
     sacrebleu_cell("bleu_tokenize", None),
     sacrebleu_cell("split_chars", None),
     sacrebleu_cell("split_chars", 1000),
     mindspore_cell("multilingual", lower_case=True),
+    basic_string_cell(),
     against_encoding("english", UNCASED, lower_case=True),
     against_encoding("chinese", CHINESE),
 ]

@@ -66,3 +66,9 @@ def test_texts_beside_files_and_undecodable_arguments_are_refused():
         texts("text", "--file", __file__)
     with pytest.raises(ValueError, match="not valid UTF-8"):
         texts("caf\udce9")
+
+
+def test_a_file_is_read_in_large_blocks(tmp_path):
+    (tmp_path / "in.txt").write_bytes(b"a line\n" * 500_000)
+    sizes = [len(lines) for lines in reading.file_blocks(str(tmp_path / "in.txt"))]
+    assert (len(sizes), sum(sizes)) == (4, 500_000)

@@ -61,12 +61,23 @@ def file_blocks(path: str) -> Iterator[list[str]]:
 def line_blocks(file: BufferedIOBase, name: str) -> Iterator[list[str]]:
     """Lines end at LF or CRLF and nowhere else, so that line N of the output belongs to line N here."""
     lines_before = 0
-    while block := file.read1(BLOCK_BYTES):
-        if not block.endswith(b"\n"):
-            block += file.readline()
+    for block in whole_lines(file):
         lines = decoded_lines(block, name, lines_before)
         lines_before += len(lines)
         yield lines
+
+
+def whole_lines(file: BufferedIOBase) -> Iterator[bytes]:
+    """What has arrived, up to its last line end. A `readline` would make each later read tiny."""
+    begun: list[bytes] = []
+    while arrived := file.read1(BLOCK_BYTES):
+        end = arrived.rfind(b"\n") + 1
+        if end:
+            yield b"".join([*begun, arrived[:end]])
+            begun.clear()
+        begun.append(arrived[end:])
+    if any(begun):
+        yield b"".join(begun)
 
 
 def decoded_lines(block: bytes, name: str, lines_before: int) -> list[str]:
