@@ -10,13 +10,12 @@ from functools import partial
 from operator import methodcaller
 from typing import Any
 
+from benchmarks.cells.corpora import MINDSPORE, input_file
 from benchmarks.cells.tokenizer import as_arrow, as_numpy, batch_engines, first_lines
-from benchmarks.harness.cache import Environment
 from benchmarks.harness.cell import Cell, Command, Engine, Speed, unchanged
 from benchmarks.harness.corpora import corpus_file
 from benchmarks.harness.peers import CHINESE, UNCASED
 
-MINDSPORE = Environment("mindspore", ("mindspore==2.10.0",))
 LABELS = {
     "english": "English",
     "short": "short lines",
@@ -83,17 +82,13 @@ def string_case_cell(text: str) -> Cell:
     return Speed(f"`lower`, one string, {LABELS[text]}", engines, text=text, batch=None, unit="µs")
 
 
-def case_command_cell() -> Cell:
+def case_command_cell(label: str, path: Callable[[], Any]) -> Cell:
     program = "import sys\nwith open(sys.argv[1]) as file: sys.stdout.writelines(map(str.lower, file))"
     engines = [
-        Engine("wordsaw", lambda: ["-m", "wordsaw", "case", "--file", corpus_file("multilingual")]),
-        Engine(
-            "a Python loop",
-            lambda: ["-X", "utf8", "-c", program, corpus_file("multilingual")],
-            reference=True,
-        ),
+        Engine("wordsaw", lambda: ["-m", "wordsaw", "case", "--file", path()]),
+        Engine("a Python loop", lambda: ["-X", "utf8", "-c", program, path()], reference=True),
     ]
-    return Command("`wordsaw case`, a file of many languages", engines)
+    return Command(f"`wordsaw case`, {label}", engines)
 
 
 def polars_method(direction: str) -> Any:
@@ -190,7 +185,8 @@ CELLS = [
     case_cell("upper", "full", "a list", "multilingual"),
     string_case_cell("short"),
     string_case_cell("multilingual"),
-    case_command_cell(),
+    case_command_cell("6 MB of many languages", partial(corpus_file, "multilingual")),
+    case_command_cell("36 MB of mixed text", partial(input_file, "mixed")),
     sacrebleu_cell("bleu_tokenize", None),
     sacrebleu_cell("split_chars", None),
     sacrebleu_cell("split_chars", 1000),

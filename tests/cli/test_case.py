@@ -28,3 +28,8 @@ def test_text_that_is_not_utf8_names_its_line(command):
     done = command("case", stdin=b"a\n\xe9\n")
     assert done.returncode == 1
     assert "line 2 of standard input is not valid UTF-8" in done.stderr
+
+
+def test_a_line_end_is_a_word_end_for_the_final_sigma(command):
+    lines = ["ΟΔΟΣ", "Σ", "ΑΣ'", "Α", "", "İ"]
+    assert command("case", stdin="\r\n".join(lines)).stdout == "".join(f"{line.lower()}\n" for line in lines)

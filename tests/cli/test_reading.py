@@ -17,7 +17,7 @@ def texts(*arguments):
 
 def lines(data, block_bytes=5):
     with patch.object(reading, "BLOCK_BYTES", block_bytes):
-        return [line for block in reading.line_blocks(io.BytesIO(data), "in.txt") for line in block]
+        return b"".join(reading.utf8_blocks(io.BytesIO(data), "in.txt")).decode().split("\n")[:-1]
 
 
 @given(
@@ -70,5 +70,5 @@ def test_texts_beside_files_and_undecodable_arguments_are_refused():
 
 def test_a_file_is_read_in_large_blocks(tmp_path):
     (tmp_path / "in.txt").write_bytes(b"a line\n" * 500_000)
-    sizes = [len(lines) for lines in reading.file_blocks(str(tmp_path / "in.txt"))]
+    sizes = [block.count(b"\n") for block in reading.read_utf8([str(tmp_path / "in.txt")])]
     assert (len(sizes), sum(sizes)) == (4, 500_000)

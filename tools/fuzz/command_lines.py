@@ -75,7 +75,7 @@ def read(random: Random) -> None:
     data = b"\n".join(b"".join(random.choices(FRAGMENTS, k=random.randrange(4))) for _ in range(4)) + b"\n"
     reading.BLOCK_BYTES = random.randint(1, 20)
     try:
-        lines = [line for block in reading.line_blocks(io.BytesIO(data), "input") for line in block]
+        lines = b"".join(reading.utf8_blocks(io.BytesIO(data), "input")).decode().split("\n")[:-1]
     except ValueError:
         assert data.decode(errors="ignore").encode() != data
     else:

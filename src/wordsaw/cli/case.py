@@ -5,8 +5,8 @@ One line comes out for each text that goes in.
 
 from argparse import ArgumentParser, Namespace
 
-from wordsaw.cli.output import add_output_options, write_json, write_lines
-from wordsaw.cli.reading import add_input_options, read_blocks
+from wordsaw.cli.output import add_output_options, write_bytes, write_json, write_lines
+from wordsaw.cli.reading import add_input_options, read_blocks, read_utf8
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,9 +24,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from wordsaw.unicode.case import lower, upper
+    from wordsaw.unicode.case import LOWER, UPPER
 
-    convert = upper if args.upper else lower
-    write = write_json if args.json else write_lines
-    for texts in read_blocks(args):
-        write(convert(texts, args.mode))
+    conversion = (UPPER if args.upper else LOWER)[args.mode]
+    if args.texts or args.json:
+        write = write_json if args.json else write_lines
+        for texts in read_blocks(args):
+            write(conversion.apply(texts))
+    else:  # no rule looks past a line's end, so a block of lines is converted as one text
+        for block in read_utf8(args.files):
+            write_bytes(conversion.utf8(block))

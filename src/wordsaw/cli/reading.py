@@ -3,9 +3,12 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedIOBase
 from typing import cast
+
+from wordsaw.datasets._kernel import is_utf8
 
 # Text and results of this size stay in the CPU's cache, and a read still feeds several threads.
 BLOCK_BYTES = 1 << 20
@@ -35,7 +38,17 @@ def read_blocks(args: Namespace) -> Iterator[list[str]]:
         raise ValueError("got both texts and --file. Pass one or the other.")
     if args.texts:
         return iter([[checked_argument(text, args.literal) for text in args.texts]])
-    return (lines for path in args.files or ["-"] for lines in file_blocks(path))
+    return (block.decode().split("\n")[:-1] for block in read_utf8(args.files))
+
+
+def read_utf8(paths: list[str] | None) -> Iterator[bytes]:
+    """Blocks of the files or of standard input, as valid UTF-8 in which each line ends with LF."""
+    for path in paths or ["-"]:
+        if path == "-":
+            yield from utf8_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input")
+        else:
+            with open(path, "rb") as file:
+                yield from utf8_blocks(file, path)
 
 
 def checked_argument(text: str, literal: bool, file_option: str = "--file") -> str:
@@ -50,21 +63,19 @@ def checked_argument(text: str, literal: bool, file_option: str = "--file") -> s
     return text
 
 
-def file_blocks(path: str) -> Iterator[list[str]]:
-    if path == "-":
-        yield from line_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input")
-    else:
-        with open(path, "rb") as file:
-            yield from line_blocks(file, path)
-
-
-def line_blocks(file: BufferedIOBase, name: str) -> Iterator[list[str]]:
+def utf8_blocks(file: BufferedIOBase, name: str) -> Iterator[bytes]:
     """Lines end at LF or CRLF and nowhere else, so that line N of the output belongs to line N here."""
     lines_before = 0
     for block in whole_lines(file):
-        lines = decoded_lines(block, name, lines_before)
-        lines_before += len(lines)
-        yield lines
+        block = block if lines_before else block.removeprefix(BOM_UTF8)
+        check_utf8(block, name, lines_before)
+        if b"\r" in block:
+            if not lines_before and b"\n" not in block:
+                raise ValueError(f"the lines of {name} end with CR alone. Convert them with: tr '\\r' '\\n'")
+            block = block.replace(b"\r\n", b"\n")
+        lines_before += block.count(b"\n")
+        if block:
+            yield block if block.endswith(b"\n") else block + b"\n"
 
 
 def whole_lines(file: BufferedIOBase) -> Iterator[bytes]:
@@ -80,19 +91,12 @@ def whole_lines(file: BufferedIOBase) -> Iterator[bytes]:
         yield b"".join(begun)
 
 
-def decoded_lines(block: bytes, name: str, lines_before: int) -> list[str]:
+def check_utf8(block: bytes, name: str, lines_before: int) -> None:
     try:
-        text = block.decode("utf-8" if lines_before else "utf-8-sig")
+        if not is_utf8(block):
+            block.decode()
     except UnicodeDecodeError as error:
-        line = lines_before + error.object.count(b"\n", 0, error.start) + 1
+        line = lines_before + block.count(b"\n", 0, error.start) + 1
         raise ValueError(
             f"line {line} of {name} is not valid UTF-8. Decompress the text, or convert it with iconv."
         ) from None
-    if "\r" in text:
-        if not lines_before and "\n" not in text:
-            raise ValueError(f"the lines of {name} end with CR alone. Convert them with: tr '\\r' '\\n'")
-        text = text.replace("\r\n", "\n")
-    lines = text.split("\n")
-    if not lines[-1]:
-        lines.pop()
-    return lines

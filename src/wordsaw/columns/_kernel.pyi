@@ -8,4 +8,5 @@ from wordsaw.columns.kernel.sources import Offsets as Offsets
 from wordsaw.columns.kernel.sources import Padded as Padded
 from wordsaw.columns.kernel.sources import Source as Source
 from wordsaw.columns.kernel.sources import Strings as Strings
+from wordsaw.columns.kernel.sources import Utf8Text as Utf8Text
 from wordsaw.columns.kernel.sources import Views as Views

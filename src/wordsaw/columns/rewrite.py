@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from wordsaw.columns._kernel import Utf8Text
 from wordsaw.columns._packing import fill_padded
 from wordsaw.columns.arrow_strings import arrow_like
 from wordsaw.columns.ragged import view
@@ -72,6 +73,10 @@ class Rewriting:
         kernel = partial(self.kernel.to_utf8, nulls=True) if texts.nulls else self.kernel.to_utf8
         utf8, ends, valid, _ = run(kernel, texts, UTF8_LANES, threads, GRAIN)
         return arrow_like(column, utf8, ends, valid)
+
+    def utf8(self, text: bytes) -> bytes:
+        """The result for one text that is in UTF-8."""
+        return bytes(run(self.kernel.to_utf8, Texts(Utf8Text(text)), UTF8_LANES, 1)[0])  # type: ignore[call-overload,no-any-return]
 
     def _numpy(self, array: Any, threads: int | None) -> Any:
         import numpy

@@ -49,6 +49,8 @@ def is_arrow(texts: object) -> bool:
 def _sources(texts: TextsLike) -> list[Source]:
     if isinstance(texts, Texts):
         return texts.sources
+    if isinstance(texts, Source):
+        return [texts]
     if isinstance(texts, (list, tuple)):
         return [Strings(tuple(texts))]
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")

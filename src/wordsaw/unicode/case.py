@@ -22,7 +22,7 @@ def lower(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any
     >>> lower(["ΟΔΟΣ", None, ["İ"]], mode="simple")
     ['οδοσ', None, ['i']]
     """
-    return _LOWER[mode].apply(texts, threads)
+    return LOWER[mode].apply(texts, threads)
 
 
 def upper(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
@@ -31,7 +31,7 @@ def upper(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any
     >>> [upper("Straße", mode) for mode in ("full", "simple", "ascii")]
     ['STRASSE', 'STRAẞE', 'STRAßE']
     """
-    return _UPPER[mode].apply(texts, threads)
+    return UPPER[mode].apply(texts, threads)
 
 
 class _Conversions(dict[str, Rewriting]):
@@ -75,4 +75,4 @@ def _simple_changes(direction: str) -> dict[int, str]:
     return changes
 
 
-_LOWER, _UPPER = _Conversions("lower"), _Conversions("upper")
+LOWER, UPPER = _Conversions("lower"), _Conversions("upper")

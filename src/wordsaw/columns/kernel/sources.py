@@ -96,6 +96,21 @@ class Strings(Source):
 
 
 @cclass
+class Utf8Text(Source):
+    """One row of UTF-8."""
+
+    content: bytes
+
+    def __init__(self, content: bytes) -> None:
+        self.content, self.count, self.units = content, 1, len(content)
+
+    @cfunc
+    @exceptval(check=False)
+    def view(self, row: size, text: pointer[Text]) -> cython.void:
+        set_text(text, cast(cython.p_char, self.content), self.units, UTF8)
+
+
+@cclass
 class Padded(Source):
     """A contiguous NumPy `U` array: UCS-4 rows of one width, filled up with zeros."""
 
