@@ -53,7 +53,7 @@ def _pools(requests: Iterable[Request]) -> Iterator[list[Request]]:
 
 
 def pack(batch: list[Request]) -> dict[str, Ids]:
-    """The inputs of the graph in `encoder.py`."""
+    """The ids, and the integer inputs of the graph in `encoder.py`."""
     lengths = np.array([len(request.ids) for request in batch])
     counts = np.array([len(request.wanted) for request in batch])
     starts = np.cumsum(lengths) - lengths

@@ -37,11 +37,12 @@ class BuiltNetwork(Network):
 
     def _open(self) -> None:
         graph = Graph(self._checkpoint.folder, feed_arrays=self._products is InPlace)
-        model = Encoder(self._architecture, self._checkpoint, self._products(graph)).build(self._head)
+        encoder = Encoder(self._architecture, self._checkpoint, self._products(graph))
+        model = encoder.build(self._head)
         # Weights that were converted from 16 bits stay as they are, since packing would hold them twice.
         self._packable = graph.feed_arrays and not graph.arrays
         session = runtime.open_graph(graph, model, self.device, self.threads)
-        self._session = session, graph.arrays if graph.feed_arrays else {}
+        self._session = session, encoder.word_table(), graph.arrays if graph.feed_arrays else {}
 
     def _prepare(self, tokens: int) -> None:
         can_reread = self._checkpoint.can_reread()
@@ -56,6 +57,8 @@ class BuiltNetwork(Network):
             self._open()
 
     def _logits(self, session: runtime.Session, batch: list[Request]) -> Logits:
-        runner, weights = session
-        logits: Logits = runner.run(None, pack(batch) | weights)[0]
+        runner, table, weights = session
+        inputs = pack(batch)
+        words = table.rows(inputs.pop("ids"))
+        logits: Logits = runner.run(None, {"words": words, **inputs, **weights})[0]
         return logits

@@ -2,6 +2,7 @@
 
 import json
 import math
+import mmap
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -39,9 +40,32 @@ class Stored(NamedTuple):
 
     def read(self) -> NDArray[np.float32]:
         values = np.fromfile(self.file, STORED_AS[self.dtype], math.prod(self.shape), offset=self.offset)
+        return self.as_float32(values).reshape(self.shape)
+
+    def as_float32(self, values: NDArray[Any]) -> NDArray[np.float32]:
         if self.dtype == "BF16":
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
-        return values.astype(np.float32, copy=False).reshape(self.shape)
+        return values.astype(np.float32, copy=False)
+
+
+class MappedTable:
+    """A matrix whose rows are read from its file as they are needed."""
+
+    def __init__(self, stored: Stored) -> None:
+        with open(stored.file, "rb") as file:
+            self._pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._stored = stored
+        self._values: NDArray[Any] = np.ndarray(
+            stored.shape, STORED_AS[stored.dtype], self._pages, stored.offset
+        )
+
+    def rows(self, numbers: NDArray[np.int32]) -> NDArray[np.float32]:
+        rows = self._stored.as_float32(self._values[numbers])
+        if hasattr(
+            mmap, "MADV_DONTNEED"
+        ):  # or in time all rows would be held twice, as the head has them too
+            self._pages.madvise(mmap.MADV_DONTNEED)
+        return rows
 
 
 class Checkpoint:

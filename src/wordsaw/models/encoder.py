@@ -6,11 +6,10 @@ The tokens of a batch are packed into one matrix with a row each. Only attention
 import numpy as np
 
 from wordsaw.models.architecture import Architecture, Head
-from wordsaw.models.checkpoint import Checkpoint
+from wordsaw.models.checkpoint import Checkpoint, MappedTable
 from wordsaw.models.products import Dense, Packed
 
 INPUTS = {
-    "ids": ["tokens"],
     "types": ["tokens"],
     "positions": ["tokens"],
     "lengths": ["batch"],
@@ -33,7 +32,11 @@ class Encoder:
         self.checkpoint, self.products, self.graph = checkpoint, products, products.graph
         self.decoder = f"{self.names.decoder}.weight"
         # Of two tied tensors only one is saved.
-        self.words = checkpoint.choose(WORDS, self.decoder, WORDS) if architecture.tied else WORDS
+        self._words = checkpoint.choose(WORDS, self.decoder, WORDS) if architecture.tied else WORDS
+
+    def word_table(self) -> MappedTable:
+        """Its rows for the tokens are the graph's input `words`."""
+        return MappedTable(self.checkpoint.locate(self._words, self.sizes.vocabulary, self.width))
 
     def build(self, head: Head) -> bytes:
         """The serialized model, which gives a row of logits for each wanted token."""
@@ -50,7 +53,7 @@ class Encoder:
         return self.graph.serialize(INPUTS, logits)
 
     def _embeddings(self) -> str:
-        x = self._look_up(self.words, self.sizes.vocabulary, "ids")
+        x = self.graph.matrix_input("words", self.width)
         if self.sizes.token_types:
             types = self._look_up("embeddings.token_type_embeddings.weight", self.sizes.token_types, "types")
             x = self.graph.apply("Add", x, types)

@@ -21,10 +21,16 @@ class Graph:
         self.arrays: dict[str, NDArray[Any]] = {}  # the weights that no file holds as they are needed
         self._nodes: list[bytes] = []
         self._tensors: list[bytes] = []
+        self._inputs: list[bytes] = []
 
     def apply(self, operator: str, *inputs: str, **attributes: protobuf.Attribute) -> str:
         name = f"n{len(self._nodes)}"
         self._nodes.append(protobuf.node(operator, inputs, name, attributes))
+        return name
+
+    def matrix_input(self, name: str, width: int) -> str:
+        """A float32 input with a row for each token."""
+        self._inputs.append(protobuf.value_info(name, "float32", ["tokens", width]))
         return name
 
     def constant(self, array: NDArray[Any]) -> str:
@@ -67,7 +73,7 @@ class Graph:
 
     def serialize(self, inputs: Mapping[str, Sequence[str]], output: str) -> bytes:
         """The model, given the axes of each int32 input and the name of its float32 matrix of results."""
-        declared = [protobuf.value_info(name, "int32", axes) for name, axes in inputs.items()]
+        declared = self._inputs + [protobuf.value_info(name, "int32", axes) for name, axes in inputs.items()]
         if self.feed_arrays:
             declared += [protobuf.value_info(name, a.dtype.name, a.shape) for name, a in self.arrays.items()]
         result = protobuf.value_info(output, "float32", ["rows", "columns"])
