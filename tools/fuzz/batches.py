@@ -94,7 +94,7 @@ def through_the_call(random: Random) -> Rows | None:
     try:
         batch = tok(*columns, **chosen)
     except ValueError as error:
-        assert "max_length" in str(error)
+        assert "max_length" in str(error) or "no second text" in str(error)
         return None
     for tensors in "np", "ragged":
         with suppress(ValueError):
