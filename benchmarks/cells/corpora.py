@@ -9,6 +9,7 @@ rows use repeated text.
 
 import gzip
 import json
+import os
 import shutil
 import time
 from collections import deque
@@ -112,6 +113,7 @@ def speed(text: str, work: Callable[[], Any]) -> float:
 
 
 def encode_speed(text: str, form: str, threads: int, ending: str = "txt") -> float:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
     from wordsaw.datasets.encoding import Encoding
     from wordsaw.datasets.output.corpus import Output, encode_corpus, on_threads
     from wordsaw.datasets.readers.base import Reading

@@ -38,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if name not in COMMANDS:
         overview().parse_args([name])  # prints the help, the version or an error, and exits
         return 2
+    # No command multiplies matrices in NumPy, whose threads would spin on the other cores after its import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return exit_status(f"wordsaw {name}", lambda: run_command(name, arguments))
 
 
