@@ -59,3 +59,16 @@ def test_lone_surrogates_are_dropped_like_the_replacement_character():
         rows = seams.scanned(engine, [text, replaced], spans=True, words=True)
         assert rows[0] == rows[1]
         assert engine.encode(text, False, False) == reference.encode(text, settings)
+
+
+INVALID_UTF8 = "80 bf c0af c1bf c3 c3c3a9 e4b8 e080af e09fbf eda080 edbfbf f08f8080 f09f98 f4908080 ff"
+
+
+@pytest.mark.parametrize("wrong", INVALID_UTF8.split())
+def test_invalid_utf8_is_found_at_every_place_of_a_window(wrong):
+    tok = Tokenizer(["[UNK]"])
+    for before in range(300):
+        for after in (b"", "中é a".encode() * 50):
+            data = b"a" * (before % 3) + "中".encode() * (before // 3) + bytes.fromhex(wrong) + after
+            with pytest.raises(ValueError, match=f"row 0 is not valid UTF-8 at byte {before}\\."):
+                tok.encode_batch(seams.pa.array([data]).view(seams.pa.string()))
