@@ -28,11 +28,8 @@ class Ragged:
     __slots__ = ("_null_rows", "_splits", "_values", "_word_ends")
 
     def __init__(self, values: Buffer, row_splits: Buffer, null_rows: Sequence[int] = ()) -> None:
-        self._values, self._splits, self._null_rows = (
-            values,
-            row_splits,
-            frozenset(null_rows) if null_rows else _NO_ROWS,
-        )
+        self._values, self._splits = values, row_splits
+        self._null_rows = frozenset(null_rows) if null_rows else _NO_ROWS
         self._word_ends: Buffer | None = None
 
     @property

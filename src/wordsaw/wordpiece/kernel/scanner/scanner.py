@@ -144,7 +144,7 @@ class Scanner:
 
     @cfunc
     def keep_trie(self, values: Any) -> Trie:
-        tables: TrieTables = trie_of(values, values.values()) if values else TrieTables()
+        tables: TrieTables = trie_of(values) if values else TrieTables()
         self.owners.append(tables)
         return tables.trie
 

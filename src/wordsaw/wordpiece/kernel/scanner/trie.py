@@ -88,7 +88,7 @@ class TrieBuilder:
     @cfunc
     @exceptval(check=False)
     def add(self, text: Text, value: u32) -> Points:
-        """Add a key, and return its characters. Of equal keys the last one wins."""
+        """Add a key that differs from all others, and return its characters."""
         points: Points = self.pool + self.pooled
         length: size = read_points(address(text), points, text.length)
         counts: Points = self.tables.trie.labels
@@ -162,8 +162,6 @@ class TrieBuilder:
     def deal(self, node: Node) -> size:
         """Deal a node's keys to its children by their next character. Return how many children it has."""
         count: size = 0
-        latest: u32 = 0
-        value: u32 = 0
         key: u32 = node.keys
         while key:
             following: u32 = self.keys[key].next
@@ -174,10 +172,9 @@ class TrieBuilder:
                 count += not self.lists[label]
                 self.keys[key].at += 1
                 self.keys[key].next, self.lists[label] = self.lists[label], key
-            elif key > latest:
-                latest, value = key, point - KEY_END + 1
+            else:
+                self.edges[node.slot] |= point - KEY_END + 1
             key = following
-        self.edges[node.slot] |= value
         return count
 
     @cfunc
@@ -216,9 +213,9 @@ def total_length(keys: Any) -> size:
 
 
 @cfunc
-def trie_of(keys: Any, values: Any) -> TrieTables:
-    builder: TrieBuilder = TrieBuilder(len(keys), total_length(keys))
-    for key, value in zip(keys, values, strict=True):
+def trie_of(values: Any) -> TrieTables:
+    builder: TrieBuilder = TrieBuilder(len(values), total_length(values))
+    for key, value in values.items():
         builder.add(text_of(key), value)
     return builder.finish()
 

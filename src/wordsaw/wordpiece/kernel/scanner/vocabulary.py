@@ -79,12 +79,10 @@ class Pieces:
             token: u32 = checked_id(number)
             self.end = max(self.end, token + 1)
             points: Points = builder.add(text, token)
-            if text.length == 1:
+            if text.length == 1 and self.max_word:
                 cast(Points, self.solo_ids.data)[points[0]] = token ^ self.unknown
         self.tables = builder.finish()
         self.find_prefix(prefix)
-        if not self.max_word:
-            self.solo_ids = Zeros(4 * CODES)
 
     @cfunc
     def find_prefix(self, prefix: Any) -> cython.void:
