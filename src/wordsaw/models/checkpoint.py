@@ -61,9 +61,8 @@ class MappedTable:
 
     def rows(self, numbers: NDArray[np.int32]) -> NDArray[np.float32]:
         rows = self._stored.as_float32(self._values[numbers])
-        if hasattr(
-            mmap, "MADV_DONTNEED"
-        ):  # or in time all rows would be held twice, as the head has them too
+        # The head has its own copy of these rows, so pages that stayed would in time hold the table twice.
+        if hasattr(mmap, "MADV_DONTNEED"):
             self._pages.madvise(mmap.MADV_DONTNEED)
         return rows
 

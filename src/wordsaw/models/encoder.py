@@ -61,7 +61,8 @@ class Encoder:
         return self._add_norm(x, places, "embeddings.LayerNorm")
 
     def _look_up(self, name: str, rows: int, indices: str) -> str:
-        return self.graph.rows_of(self.checkpoint.locate(name, rows, self.width), indices)
+        table = self.graph.weight(self.checkpoint.locate(name, rows, self.width))
+        return self.graph.apply("Gather", table, indices)
 
     def _layer(self, x: str, prefix: str, last: bool) -> str:
         names, inner = self.names, self.sizes.inner_width

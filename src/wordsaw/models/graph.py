@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from wordsaw.models import protobuf
 from wordsaw.models.checkpoint import Stored
 
-ONNX_TYPES = {"F32": "float32", "F16": "float16", "BF16": "bfloat16"}
-
 
 class Graph:
     """Each method adds a value and returns its name."""
@@ -53,18 +51,8 @@ class Graph:
         shape = shape or stored.shape
         if stored.dtype != "F32":
             return self.array(stored.read().reshape(shape))
-        return self._mapped(stored, shape)
-
-    def rows_of(self, table: Stored, indices: str) -> str:
-        """Some rows of a table, as float32. The other rows are never read."""
-        rows = self.apply("Gather", self._mapped(table, table.shape), indices)
-        return (
-            rows if table.dtype == "F32" else self.apply("Cast", rows, to=protobuf.ELEMENT_TYPES["float32"])
-        )
-
-    def _mapped(self, stored: Stored, shape: Sequence[int]) -> str:
         file = os.path.relpath(stored.file, self.folder)
-        return self._external(ONNX_TYPES[stored.dtype], shape, file, stored.offset, stored.size)
+        return self._external("float32", shape, file, stored.offset, stored.size)
 
     def _external(self, dtype: str, shape: Sequence[int], file: str, offset: int, size: int) -> str:
         name = f"t{len(self._tensors)}"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 Attribute: TypeAlias = int | float | tuple[int, ...]
 
-ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7, "float16": 10, "bfloat16": 16}
+ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
 MICROSOFT = "com.microsoft"
 IR_VERSION, OPSET = 8, 17
 
