@@ -1,7 +1,7 @@
 """BERT tokenization in plain Python, which the compiled kernel must equal.
 
 It takes character categories from the interpreter, so it holds only for characters that are older than the
-Unicode tables of the `tokenizers` library. tests/wordpiece/test_code_points.py covers the rest.
+Unicode tables of the `tokenizers` library. tests/scanner/test_code_points.py covers the rest.
 """
 
 import re

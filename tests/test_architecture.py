@@ -11,8 +11,13 @@ PACKAGE = Path(__file__).parent.parent / "src" / "wordsaw"
 # A part may import those before it.
 LAYERS = [
     "extras",
+    "checks",
     "columns",
     "unicode",
+    "hub",
+    "scanner",
+    "batches",
+    "tokenizer",
     "wordpiece",
     "chinese",
     "models",

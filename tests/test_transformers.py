@@ -11,9 +11,9 @@ import torch
 import transformers
 from hypothesis import given
 
-from tests.wordpiece.batching import test_against_reference as random_calls
-from tests.wordpiece.batching.comparing import MPNET, UNCASED, assert_same_call, assert_same_rows, reference
-from tests.wordpiece.pitfalls import check, each_case
+from tests.batches import test_against_reference as random_calls
+from tests.batches.comparing import MPNET, UNCASED, assert_same_call, assert_same_rows, reference
+from tests.tokenizer.pitfalls import check, each_case
 from wordsaw.transformers import AutoTokenizer
 
 TEXTS = [

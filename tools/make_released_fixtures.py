@@ -39,7 +39,7 @@ def write_outputs() -> None:
 
 def write_unfinished_output() -> None:
     """The disk fills up at the third shard."""
-    from wordsaw.datasets.output.folder import Folder
+    from wordsaw.datasets.shards.folder import Folder
 
     commit, calls = Folder.commit, count()
 

@@ -115,8 +115,8 @@ def speed(text: str, work: Callable[[], Any]) -> float:
 def encode_speed(text: str, form: str, threads: int, ending: str = "txt") -> float:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
     from wordsaw.datasets.encoding import Encoding
-    from wordsaw.datasets.output.corpus import Output, encode_corpus, on_threads
     from wordsaw.datasets.readers.base import Reading
+    from wordsaw.datasets.shards.corpus import Output, encode_corpus, on_threads
 
     def run(name: str, tok: Any) -> float:
         with TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import wordsaw.chinese as chinese  # noqa: F401
+    from wordsaw.batches.batch import Batch as Batch
     from wordsaw.chinese.segmenter import Segmenter as Segmenter
     from wordsaw.columns.ragged import Ragged as Ragged
     from wordsaw.datasets.dataset import TextDataset as TextDataset
@@ -11,28 +12,27 @@ if TYPE_CHECKING:
     from wordsaw.models.memory import memory_report as memory_report
     from wordsaw.models.question_answering import Answer as Answer
     from wordsaw.models.question_answering import QuestionAnswerer as QuestionAnswerer
+    from wordsaw.scanner.settings import AddedToken as AddedToken
+    from wordsaw.tokenizer.basic import BasicTokenizer as BasicTokenizer
+    from wordsaw.tokenizer.tokenizer import Tokenizer as Tokenizer
     from wordsaw.unicode.case import lower as lower
     from wordsaw.unicode.case import upper as upper
-    from wordsaw.wordpiece.basic import BasicTokenizer as BasicTokenizer
-    from wordsaw.wordpiece.batch import Batch as Batch
-    from wordsaw.wordpiece.settings import AddedToken as AddedToken
-    from wordsaw.wordpiece.tokenizer import Tokenizer as Tokenizer
 
 __version__ = "0.1.0"
 
 # Each name is imported at its first use, so that a program pays only for the parts that it calls.
 _HOMES = {
-    "AddedToken": "wordpiece.settings",
+    "AddedToken": "scanner.settings",
     "Answer": "models.question_answering",
-    "BasicTokenizer": "wordpiece.basic",
-    "Batch": "wordpiece.batch",
+    "BasicTokenizer": "tokenizer.basic",
+    "Batch": "batches.batch",
     "FillMask": "models.fill_mask",
     "Prediction": "models.fill_mask",
     "QuestionAnswerer": "models.question_answering",
     "Ragged": "columns.ragged",
     "Segmenter": "chinese.segmenter",
     "TextDataset": "datasets.dataset",
-    "Tokenizer": "wordpiece.tokenizer",
+    "Tokenizer": "tokenizer.tokenizer",
     "chinese": "chinese",
     "lower": "unicode.case",
     "memory_report": "models.memory",

@@ -8,14 +8,14 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from wordsaw.batches.batch import Batch
+from wordsaw.batches.encodings import Encodings
+from wordsaw.batches.outputs import UnevenRowsError
 from wordsaw.extras import require
-from wordsaw.wordpiece.batch import Batch
-from wordsaw.wordpiece.batching.encodings import Encodings
-from wordsaw.wordpiece.batching.outputs import UnevenRowsError
-from wordsaw.wordpiece.calls import Calls
-from wordsaw.wordpiece.loading import OPTIONS
-from wordsaw.wordpiece.model_files import HUB_OPTIONS, ModelFiles
-from wordsaw.wordpiece.tokenizer import CALL_DEFAULTS, Tokenizer
+from wordsaw.hub import HUB_OPTIONS, ModelFiles
+from wordsaw.tokenizer.calls import Calls
+from wordsaw.tokenizer.files.loading import OPTIONS
+from wordsaw.tokenizer.tokenizer import CALL_DEFAULTS, Tokenizer
 
 require("transformers", "transformers")
 

@@ -8,8 +8,8 @@ import pytest
 from rich.cells import cell_len
 
 from tests.conftest import without_styles
+from wordsaw.cli.commands.tokenize import BUILT_IN_FILE
 from wordsaw.cli.main import main
-from wordsaw.cli.tokenize import BUILT_IN_FILE
 
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 TEXTS = [

@@ -11,7 +11,7 @@ from loop import fuzz
 
 from wordsaw import BasicTokenizer
 
-MODEL = runpy.run_path(str(Path(__file__).parents[2] / "tests/wordpiece/basic_reference.py"))
+MODEL = runpy.run_path(str(Path(__file__).parents[2] / "tests/tokenizer/basic_reference.py"))
 TOKENIZERS = [(options, BasicTokenizer(**options)) for options in MODEL["OPTIONS"]]
 UNSPLIT = [BasicTokenizer(**options, never_split=["a", "中,", "é[", "ﬁ"]) for options in MODEL["OPTIONS"]]
 

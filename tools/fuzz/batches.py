@@ -10,9 +10,9 @@ import pyarrow
 from loop import fuzz
 
 from wordsaw import AddedToken, Tokenizer
-from wordsaw.wordpiece.batching._kernel import Rows, join_items, positions_of, rows_at_limit, widen_spans
-from wordsaw.wordpiece.settings import Template
-from wordsaw.wordpiece.state import State
+from wordsaw.batches._kernel import Rows, join_items, positions_of, rows_at_limit, widen_spans
+from wordsaw.scanner.settings import Template
+from wordsaw.scanner.state import State
 
 VOCAB = ["[UNK]", "[CLS]", "[SEP]", "[MASK]", "[PAD]", "a", "##a", "b", ",", "=", "北", "ᄒ", "##ᅡ", "##ᆫ"]
 PIECES = [

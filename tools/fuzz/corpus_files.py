@@ -15,9 +15,9 @@ from loop import fuzz
 
 from wordsaw import TextDataset, Tokenizer
 from wordsaw.datasets._kernel import is_utf8, shifted_ends, whole_records
-from wordsaw.datasets.output import plan
 from wordsaw.datasets.readers import delimited, lines, tables
 from wordsaw.datasets.rows import Lines, to_list
+from wordsaw.datasets.shards import plan
 
 PARTS = [
     "a",

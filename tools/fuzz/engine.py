@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from loop import fuzz
 
-from tests.wordpiece import seams
+from tests.scanner import seams
 from wordsaw.columns.texts import Texts
-from wordsaw.wordpiece.state import State
+from wordsaw.scanner.state import State
 
 
 def exact_buffer(data: bytes) -> pa.Buffer:

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from loop import fuzz
 
-from tests.wordpiece import seams
-from tests.wordpiece.folders import PROBES, write_folder
-from tests.wordpiece.test_loading import FOLDERS
+from tests.scanner import seams
+from tests.tokenizer.folders import PROBES, write_folder
+from tests.tokenizer.test_loading import FOLDERS
 from wordsaw import Tokenizer
 
 NUMBERS = [0, 1, -1, 7, 255, 70_000, 2**21, 2**31, 2**63, 10**30, 0.5, float("inf"), float("nan")]

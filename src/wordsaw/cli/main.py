@@ -53,7 +53,7 @@ def overview() -> Parser:
 
 
 def run_command(name: str, arguments: list[str]) -> None:
-    command = import_module(f"wordsaw.cli.{name.replace('-', '_')}")
+    command = import_module(f"wordsaw.cli.commands.{name.replace('-', '_')}")
     # With no width stated, argparse imports `shutil` and its compression libraries at each start.
     formatter = partial(RawDescriptionHelpFormatter, width=100)
     parser = Parser(prog=f"wordsaw {name}", description=command.__doc__, formatter_class=formatter)

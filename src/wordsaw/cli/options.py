@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wordsaw.wordpiece.tokenizer import Tokenizer
+    from wordsaw.tokenizer.tokenizer import Tokenizer
 
 
 def positive(value: str) -> int:
@@ -42,7 +42,7 @@ def add_tokenizer_options(parser: ArgumentParser, default: str | None = None) ->
 
 
 def load_tokenizer(args: Namespace) -> "Tokenizer":
-    from wordsaw.wordpiece.tokenizer import Tokenizer
+    from wordsaw.tokenizer.tokenizer import Tokenizer
 
     stated = {"revision": args.revision, "do_lower_case": args.lower_case}
     options = {name: value for name, value in stated.items() if value is not None}

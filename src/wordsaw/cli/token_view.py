@@ -12,7 +12,7 @@ from rich.style import Style
 from wordsaw.cli.output import console, visible
 
 if TYPE_CHECKING:
-    from wordsaw.wordpiece.tokenizer import Tokenizer
+    from wordsaw.tokenizer.tokenizer import Tokenizer
 
 # Black on pastel reads on a dark terminal and on a light one.
 PASTELS = [Style.parse(f"color(16) on color({shade})") for shade in (153, 157, 223, 183, 229)]

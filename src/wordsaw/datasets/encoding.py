@@ -7,7 +7,7 @@ from wordsaw.columns.texts import Texts
 from wordsaw.datasets.rows import Column, Rows, from_numpy, lanes, take_rows, to_list
 
 if TYPE_CHECKING:
-    from wordsaw.wordpiece.tokenizer import Tokenizer
+    from wordsaw.tokenizer.tokenizer import Tokenizer
 
 #: The columns that hold something for each token, and all that encoding can make.
 PER_TOKEN = ("input_ids", "token_type_ids", "offset_mapping")

@@ -25,18 +25,18 @@ FUNCTIONS = {
     "wordsaw.chinese.characters": ("split_chars", "bleu_tokenize"),
 }
 CLASSES = {
-    ("wordsaw.wordpiece.basic", "BasicTokenizer"): {
+    ("wordsaw.tokenizer.basic", "BasicTokenizer"): {
         "": "tokenize_batch",
         "tokenize": "tokenize_batch",
         "tokenize_batch": "tokenize_batch",
     },
     ("wordsaw.chinese.segmenter", "Segmenter"): dict.fromkeys(("", "cut", "lcut", "cut_batch"), "cut_batch"),
-    ("wordsaw.wordpiece.tokenizer", "Tokenizer"): {"words": "words"},
+    ("wordsaw.tokenizer.tokenizer", "Tokenizer"): {"words": "words"},
 }
 
 
 def is_tokenizer(function: object) -> bool:
-    module = sys.modules.get("wordsaw.wordpiece.tokenizer")
+    module = sys.modules.get("wordsaw.tokenizer.tokenizer")
     return module is not None and isinstance(function, module.Tokenizer)
 
 

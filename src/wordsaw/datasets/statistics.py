@@ -9,7 +9,7 @@ import numpy
 from wordsaw.datasets.rows import Column, lanes, take_rows, to_list
 
 if TYPE_CHECKING:
-    from wordsaw.wordpiece.tokenizer import Tokenizer
+    from wordsaw.tokenizer.tokenizer import Tokenizer
 
 #: Past this many distinct unknown words the rarer half is forgotten, so that memory stays flat.
 MOST_WORDS = 200_000

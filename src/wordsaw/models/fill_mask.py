@@ -14,7 +14,7 @@ from wordsaw.models.masks import Prediction as Prediction
 from wordsaw.models.model import Model
 from wordsaw.models.network import Network
 from wordsaw.models.tokens import InputError, as_strings, checked_count, encode
-from wordsaw.wordpiece.tokenizer import Tokenizer
+from wordsaw.tokenizer.tokenizer import Tokenizer
 
 TEXTS_AT_ONCE = 1024  # bounds the memory of beams and of targets' scores
 

@@ -4,12 +4,12 @@ import os
 import shlex
 from typing import Any
 
+from wordsaw.hub import ModelFiles
 from wordsaw.models.architecture import Head, read_architecture
 from wordsaw.models.built import BuiltNetwork
 from wordsaw.models.checkpoint import Checkpoint
 from wordsaw.models.exported import ExportedNetwork
 from wordsaw.models.network import Network
-from wordsaw.wordpiece.model_files import ModelFiles
 
 USUAL_POSITIONS = 512
 AUTO_CLASSES = {"fill-mask": "AutoModelForMaskedLM", "question-answering": "AutoModelForQuestionAnswering"}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wordsaw.models.batching import Ids, Request
 from wordsaw.models.network import Network
 from wordsaw.models.tokens import softmax
-from wordsaw.wordpiece.state import State
+from wordsaw.scanner.state import State
 
 
 class Prediction(NamedTuple):

@@ -4,12 +4,12 @@ import os
 from typing import Any, ClassVar, Self
 
 from wordsaw.columns.threads import thread_count
+from wordsaw.hub import HUB_OPTIONS, ModelFiles
 from wordsaw.models import runtime
 from wordsaw.models.architecture import Head
 from wordsaw.models.loading import Loader, check_vocabulary
 from wordsaw.models.network import Network
-from wordsaw.wordpiece.model_files import HUB_OPTIONS, ModelFiles
-from wordsaw.wordpiece.tokenizer import Tokenizer
+from wordsaw.tokenizer.tokenizer import Tokenizer
 
 
 class Model:

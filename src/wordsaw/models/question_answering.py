@@ -12,7 +12,7 @@ from wordsaw.models.network import Network
 from wordsaw.models.spans import Answer as Answer
 from wordsaw.models.spans import Search
 from wordsaw.models.tokens import Encoded, InputError, as_strings, checked_count, encode
-from wordsaw.wordpiece.tokenizer import Tokenizer
+from wordsaw.tokenizer.tokenizer import Tokenizer
 
 USUAL_WINDOW, USUAL_OVERLAP = 384, 128  # what models are trained with on SQuAD
 

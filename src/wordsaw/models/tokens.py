@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordsaw.columns.ragged import view
 from wordsaw.columns.texts import Texts, TextsLike, is_arrow
 from wordsaw.models.batching import Ids
-from wordsaw.wordpiece.engine import Engine
+from wordsaw.scanner.engine import Engine
 
 
 class InputError(ValueError):

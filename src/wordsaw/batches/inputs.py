@@ -1,0 +1,134 @@
+"""The forms in which texts reach a call: one or many, alone or in pairs, whole or split into words."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, chain
+from typing import Any, TypeAlias
+
+from wordsaw.batches._kernel import first_text
+from wordsaw.columns._kernel import Block
+from wordsaw.columns.texts import Texts, TextsLike
+
+# A sample's marks, which tell the kernel what the lanes cannot.
+UNPAIRED, FIRST_IS_LONGER = 1, 2
+
+
+class SplitTexts(Texts):
+    """Texts that come split into words. Each word is a row of the column; `counts` groups them."""
+
+    __slots__ = ("counts", "starts")
+
+    def __init__(self, texts: list[Any]) -> None:
+        texts = [
+            words if type(words) is list else listed_words(row, words) for row, words in enumerate(texts)
+        ]
+        self.counts = list(map(len, texts))
+        self.starts = list(accumulate(self.counts, initial=0))
+        words = list(chain.from_iterable(texts))
+        try:
+            super().__init__(words)
+            self.without_nulls()
+        except TypeError:
+            bad = next(number for number, word in enumerate(words) if not isinstance(word, str))
+            row = bisect_right(self.starts, bad) - 1
+            raise TypeError(
+                f"word {bad - self.starts[row]} of row {row} is {type(words[bad]).__name__}, not str. "
+                "Convert it to text or leave it out."
+            ) from None
+
+
+#: The first texts, the second texts, the samples' marks, and whether the call was for a batch.
+Inputs: TypeAlias = tuple[Texts, Texts | None, bytes | None, bool]
+
+
+def read_texts(text: TextsLike, text_pair: TextsLike) -> Inputs:
+    if isinstance(text, str):
+        if text_pair is not None and not isinstance(text_pair, str):
+            raise TypeError(
+                f"text is one str, so text_pair must be one too, not {type(text_pair).__name__}. "
+                "To pair it with each of several texts, pass [text] * len(text_pair)."
+            )
+        return Texts([text]), Texts([text_pair]) if text_pair else None, None, False
+    try:
+        first = Texts(text).without_nulls()
+    except TypeError:
+        if text_pair is not None or not isinstance(text, (list, tuple)):
+            raise
+        firsts, seconds, marks = unzip(text, [isinstance(row, (list, tuple)) for row in text], "")
+        return Texts(firsts).without_nulls(), Texts(seconds).without_nulls(), marks, True
+    if text_pair is None:
+        return first, None, None, True
+    try:
+        second = Texts(text_pair).without_nulls()
+    except TypeError as error:
+        raise TypeError(f"text_pair: {error}") from None
+    check_same_count(len(first), len(second))
+    return first, second, None, True
+
+
+def read_split_texts(text: TextsLike, text_pair: TextsLike) -> Inputs:
+    firsts = listed_words(0, text)
+    seconds = None if text_pair is None else listed_words(0, text_pair)
+    if not firsts or isinstance(firsts[0], str):
+        return SplitTexts([firsts]), SplitTexts([seconds]) if seconds else None, None, False
+    if seconds is not None:
+        check_same_count(len(firsts), len(seconds))
+        return SplitTexts(firsts), SplitTexts(seconds), None, True
+    paired = [
+        isinstance(row, (list, tuple)) and bool(row) and isinstance(row[0], (list, tuple)) for row in firsts
+    ]
+    if not any(paired):
+        return SplitTexts(firsts), None, None, True
+    firsts, seconds, marks = unzip(firsts, paired, [])
+    return SplitTexts(firsts), SplitTexts(seconds), marks, True
+
+
+def listed_words(row: int, words: Any) -> list[Any]:
+    for method in ("to_pylist", "to_list", "tolist"):  # pyarrow; Polars and pandas; NumPy
+        if hasattr(words, method) and not isinstance(words, str):
+            words = getattr(words, method)()
+            break
+    if isinstance(words, (str, bytes)) or not hasattr(words, "__iter__"):
+        raise TypeError(
+            f"with is_split_into_words=True each text is a list of words, but row {row} is "
+            f"{type(words).__name__}. Split it, or leave the option out."
+        )
+    return list(words)
+
+
+def unzip(rows: Any, paired: list[bool], nothing: Any) -> tuple[list[Any], list[Any], bytes]:
+    """Two columns from rows of which some or all are pairs, and the marks of those that are not."""
+    firsts, seconds = [], []
+    for number, (row, is_pair) in enumerate(zip(rows, paired, strict=True)):
+        if is_pair and len(row) != 2:
+            raise ValueError(
+                f"row {number} has {len(row)} items, but a pair has 2. If they are the words of one text, "
+                "pass is_split_into_words=True."
+            )
+        firsts.append(row[0] if is_pair else row)
+        seconds.append(row[1] if is_pair else nothing)
+    return firsts, seconds, bytes(0 if is_pair else UNPAIRED for is_pair in paired)
+
+
+def check_same_count(firsts: int, seconds: int) -> None:
+    if firsts != seconds:
+        raise ValueError(
+            f"text has {firsts} rows and text_pair has {seconds}, so row {min(firsts, seconds)} has no "
+            "partner. Pass one second text for each first text."
+        )
+
+
+def text_at(texts: Texts, row: int) -> str:
+    """One row of a column as `str`."""
+    source = texts.sources[bisect_right(texts.sources, row, key=lambda source: source.first) - 1]
+    if items := getattr(source, "items", None):
+        return items[row]  # type: ignore[no-any-return]
+    block = Block(())
+    block.load(source, row - source.first, 1)
+    return first_text(block)  # type: ignore[no-any-return]
+
+
+def each_text(texts: Texts) -> Iterator[str]:
+    for source in texts.sources:
+        rows = range(source.first, source.first + source.count)
+        yield from getattr(source, "items", None) or (text_at(texts, row) for row in rows)

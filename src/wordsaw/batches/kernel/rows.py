@@ -1,0 +1,252 @@
+"""The rows of one call, from which any field can be made in any form."""
+
+import gc
+from typing import Any
+
+import cython
+from cython import address, cast, cclass, cfunc, declare, nogil, pointer
+from cython.cimports.cpython.list import PyList_New
+from cython.cimports.libc.stdlib import free, malloc
+from cython.cimports.libc.string import memcmp
+
+if not cython.compiled:
+    from wordsaw.batches.kernel.fields import (
+        IDS,
+        OFFSETS,
+        SEQUENCES,
+        WORDS,
+        padded_length,
+        text_start,
+        write_rows,
+        write_splits,
+    )
+    from wordsaw.batches.kernel.objects import field_list
+    from wordsaw.batches.kernel.plans import Ints, Plan
+    from wordsaw.batches.kernel.sides import read_side
+    from wordsaw.batches.kernel.windows import Layout, WindowRef, lay_out
+    from wordsaw.columns.kernel.buffers import memory_of
+    from wordsaw.columns.kernel.integers import put_item
+    from wordsaw.columns.kernel.jobs import JobRef, job_of, reserve
+    from wordsaw.columns.kernel.native import Bytes, i32, i64, size
+
+WORTH_RELEASING_GIL = declare(cython.const[size], 1 << 16)  # integers
+
+empty_array: Any = None
+int64_type: Any = None
+
+
+@cfunc
+def new_array(shape: object) -> object:
+    global empty_array, int64_type
+    if empty_array is None:
+        import numpy
+
+        int64_type, empty_array = numpy.dtype("int64"), numpy.empty
+    return empty_array(shape, int64_type)
+
+
+@cython.final
+@cclass
+class Rows:
+    """`first` and `second` (or None) are the engine's lanes. `marks` is None, or a byte for each sample."""
+
+    plan = declare(Plan, visibility="readonly")
+    first = declare(object, visibility="readonly")
+    second = declare(object, visibility="readonly")
+    marks = declare(object, visibility="readonly")
+    layout: Layout
+
+    def __init__(self, plan: Plan, first: Any, second: Any, marks: Any) -> None:
+        self.plan, self.first, self.second, self.marks = plan, first, second, marks
+        read_side(first, self.layout.sides)
+        samples: size = self.layout.sides[0].count
+        if second is not None:
+            read_side(second, self.layout.sides + 1)
+        if (second is not None and self.layout.sides[1].count != samples) or (
+            marks is not None and memory_of(marks).length != samples
+        ):
+            raise ValueError("the two sides and their marks must have the same number of rows")
+        flags: Bytes = cython.NULL if marks is None else memory_of(marks).data
+        lay_out(plan, address(self.layout), second is not None, flags)
+
+    def __dealloc__(self) -> None:
+        free(self.layout.windows)
+
+    def __reduce__(self) -> Any:
+        return Rows, (self.plan, self.first, self.second, self.marks)
+
+    def __len__(self) -> int:
+        return self.layout.count
+
+    @property
+    def longest(self) -> int:
+        """The length of the longest row, with its padding."""
+        return max(self.layout.longest, self.layout.width)
+
+    @cfunc
+    def window(self, row: size) -> WindowRef:
+        if not 0 <= row < self.layout.count:
+            raise IndexError(f"row {row} is out of range for {self.layout.count} rows")
+        return self.layout.windows + row
+
+    @cfunc
+    def check_field(self, field: i32) -> cython.void:
+        aligned: cython.bint = self.layout.sides[0].aligned and (
+            self.second is None or self.layout.sides[1].aligned
+        )
+        if not IDS <= field <= SEQUENCES or (OFFSETS <= field <= WORDS and not aligned):
+            raise ValueError(f"these rows do not have field {field}")
+
+    @cython.ccall
+    def lists(self, field: i32, start: size, stop: size) -> object:
+        """A field of rows `start` to `stop`, each as a list."""
+        self.check_field(field)
+        result: object = PyList_New(stop - start)
+        values: Ints = cast(Ints, malloc(8 * max(self.layout.longest, self.layout.width) + 8))
+        if not values:
+            raise MemoryError
+        row: size
+        try:
+            for row in range(start, stop):
+                count: size = padded_length(address(self.layout), self.window(row))
+                write_rows(address(self.layout), row, row + 1, field, values)
+                put_item(result, row - start, field_list(field, values, count))
+        finally:
+            free(values)
+        return result
+
+    def put_plain(self, target: Any, batched: cython.bint) -> bool:
+        """Store the whole result if it is the fields alone, as lists or arrays, and tell whether it was."""
+        if self.plan.plain_lists:
+            self.put_lists(target, batched)
+            return True
+        return self.plan.plain_arrays and self.put_arrays(target)
+
+    @cython.ccall
+    def put_lists(self, target: Any, batched: cython.bint) -> Any:
+        """Store the plan's fields as lists of rows, or just the one row."""
+        pause: cython.bint = self.layout.count * self.layout.longest > 4096 and gc.isenabled()
+        if pause:
+            gc.disable()  # these lists can hold no cycle, and collections would take most of the time
+        try:
+            for name, field in self.plan.fields:
+                rows = self.lists(field, 0, self.layout.count)
+                target[name] = rows if batched else rows[0]
+        finally:
+            if pause:
+                gc.enable()
+
+    @cython.ccall
+    def put_arrays(self, target: Any) -> cython.bint:
+        """Store the plan's fields as int64 arrays. False if the rows differ in length."""
+        if self.layout.longest > max(self.layout.shortest, self.layout.width):
+            return False
+        count: size = self.layout.count
+        width: size = max(self.layout.longest, self.layout.width)
+        shape: object = (count, width)
+        field: i32
+        for name, field in self.plan.fields:
+            self.check_field(field)
+            target[name] = array = new_array((count, width, 2) if field == OFFSETS else shape)
+            out: cython.p_longlong = cast(cython.p_longlong, memory_of(array).data)
+            if count * width < WORTH_RELEASING_GIL:
+                write_rows(address(self.layout), 0, count, field, out)
+            else:
+                with nogil:
+                    write_rows(address(self.layout), 0, count, field, out)
+        return True
+
+    def write_flat(self, field: i32, block: Any) -> None:
+        """Write a field to a new `Block` that has the lanes of a `Ragged`."""
+        self.check_field(field)
+        job: JobRef = job_of(block)
+        ends: pointer[i64] = cast(pointer[i64], reserve(job, 1, self.layout.count))
+        if not ends:
+            raise MemoryError
+        total: size = write_splits(address(self.layout), ends) * (2 if field == OFFSETS else 1)
+        out: cython.p_int = cast(cython.p_int, reserve(job, 0, total))
+        if not out:
+            raise MemoryError
+        with nogil:
+            write_rows(address(self.layout), 0, self.layout.count, field, out)
+        job.lanes[0].used += total
+        job.lanes[1].used += self.layout.count
+
+    def lengths(self) -> list[int]:
+        return [padded_length(address(self.layout), self.layout.windows + row) for row in range(len(self))]
+
+    def samples(self) -> list[int]:
+        return [self.layout.windows[row].sample for row in range(len(self))]
+
+    def describe(self, row: size) -> tuple[int, int, list[tuple[int, int, int]]]:
+        """A row's sample and length, and for each text its start and stop there and start in the lanes."""
+        window: WindowRef = self.window(row)
+        texts = []
+        side: size
+        for side in range(1 + window.paired):
+            start: size = text_start(address(self.layout), window, side)
+            texts.append((start, start + window.lengths[side], window.starts[side]))
+        return window.sample, padded_length(address(self.layout), window), texts
+
+    def find_char(self, row: size, side: size, char: size) -> int | None:
+        """The first token of one text of a row whose span holds `char`."""
+        self.check_field(OFFSETS)
+        window: WindowRef = self.window(row)
+        index: size
+        for index in range(window.lengths[side] if 0 <= side <= window.paired else 0):
+            span: Ints = self.layout.sides[side].spans + 2 * (window.starts[side] + index)
+            if span[0] <= char < span[1]:
+                return text_start(address(self.layout), window, side) + index
+        return None
+
+    def find_token(self, row: size, token: size) -> tuple[int, int, int] | None:
+        """The word and span of a token, if it belongs to a text."""
+        self.check_field(OFFSETS)
+        window: WindowRef = self.window(row)
+        side: size
+        for side in range(1 + window.paired):
+            first: size = text_start(address(self.layout), window, side)
+            if first <= token < first + window.lengths[side]:
+                at: size = window.starts[side] + token - first
+                spans: Ints = self.layout.sides[side].spans
+                return self.layout.sides[side].words[at], spans[2 * at], spans[2 * at + 1]
+        return None
+
+    def find_word(self, row: size, side: size, word: size) -> tuple[int, int, int, int] | None:
+        """Where the tokens of a word start and stop in a row, then where their characters do."""
+        self.check_field(OFFSETS)
+        window: WindowRef = self.window(row)
+        if not 0 <= side <= window.paired:
+            return None
+        words: Ints = self.layout.sides[side].words + window.starts[side]
+        start: size = 0
+        while start < window.lengths[side] and words[start] != word:
+            start += 1
+        stop: size = start
+        while stop < window.lengths[side] and words[stop] == word:
+            stop += 1
+        if start == stop:
+            return None
+        first: size = text_start(address(self.layout), window, side)
+        spans: Ints = self.layout.sides[side].spans + 2 * window.starts[side]
+        return first + start, first + stop, spans[2 * start], spans[2 * stop - 1]
+
+    def has_same_ids(self, rows: Any) -> bool:
+        """Whether each of the other `rows` holds the same tokens of text."""
+        other: Rows = rows
+        same: cython.bint = self.layout.count == other.layout.count
+        row: size
+        side: size
+        for row in range(self.layout.count if same else 0):
+            ours: WindowRef = self.layout.windows + row
+            theirs: WindowRef = other.layout.windows + row
+            for side in range(2):
+                if ours.lengths[side] != theirs.lengths[side]:
+                    return False
+                if ours.lengths[side] and memcmp(
+                    self.layout.sides[side].ids + ours.starts[side],
+                    other.layout.sides[side].ids + theirs.starts[side],
+                    4 * ours.lengths[side],
+                ):
+                    return False
+        return same

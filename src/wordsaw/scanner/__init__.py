@@ -1,0 +1,1 @@
+"""The one compiled engine, from text to tokens."""

@@ -1,0 +1,3 @@
+include "../../columns/kernel/native.py"
+include "kernel/lookups.py"
+include "kernel/joiner.py"

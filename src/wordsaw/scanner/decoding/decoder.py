@@ -1,0 +1,133 @@
+"""Ids back to text."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from wordsaw.columns.ragged import Ragged
+from wordsaw.scanner.decoding._kernel import Joiner
+from wordsaw.scanner.settings import Settings
+
+PUNCTUATION = ((" .", "."), (" ?", "?"), (" !", "!"), (" ,", ","))
+APOSTROPHES = ((" ' ", "'"), (" n't", "n't"), (" 'm", "'m"), (" 's", "'s"), (" 've", "'ve"), (" 're", "'re"))
+# The reference's decoder applies these to each piece on its own, so most match only in added tokens.
+IN_PIECE = (*PUNCTUATION, *APOSTROPHES[:3], (" do not", " don't"), *APOSTROPHES[3:])
+
+
+def _replace(text: str, replacements: Iterable[tuple[str, str]]) -> str:
+    for old, new in replacements:
+        text = text.replace(old, new)
+    return text
+
+
+def _opening(token: str, settings: Settings) -> str:
+    """What `token` adds to the text at its start."""
+    return _replace(token, IN_PIECE) if " " in token and settings.decoder_cleanup else token
+
+
+def _following(token: str, settings: Settings) -> str:
+    """What `token` adds to the text after another token."""
+    prefix = settings.decoder_prefix
+    if prefix is not None and token.startswith(prefix):
+        return _opening(token[len(prefix) :], settings)
+    return " " + token if token.isalnum() else _opening(" " + token, settings)
+
+
+def join_tokens(tokens: Iterable[str], settings: Settings) -> str:
+    if isinstance(tokens, str):
+        raise TypeError("expected several tokens but got one str. Put it in a list.")
+    pieces = []
+    for position, token in enumerate(tokens):
+        if not isinstance(token, str):
+            raise TypeError(f"token {position} is {type(token).__name__}, not str. For ids, use decode.")
+        pieces.append((_following if position else _opening)(token, settings))
+    return "".join(pieces)
+
+
+def clean_up(text: str) -> str:
+    """What `clean_up_tokenization_spaces` does."""
+    return _replace(text, PUNCTUATION + APOSTROPHES if "'" in text else PUNCTUATION)
+
+
+class Decoder:
+    """Brings ids from any container to the compiled `Joiner`."""
+
+    def __init__(self, tokens: list[str | None], settings: Settings) -> None:
+        self.joiner = Joiner(
+            [token and _opening(token, settings) for token in tokens],
+            [token if token is None else _following(token, settings) for token in tokens],
+            [number for number, token in settings.added.items() if token.special],
+        )
+
+    def decode(self, ids: Any, skip_special: bool, clean: bool) -> Any:
+        """A text for ids, or a list of texts for rows of them."""
+        if type(ids) is list and (not ids or type(ids[0]) is int):
+            text = self.joiner.join_list(ids, skip_special)
+        else:
+            text = self._decode_any(ids, skip_special)
+        if not clean:
+            return text
+        return clean_up(text) if isinstance(text, str) else list(map(clean_up, text))
+
+    def _decode_any(self, ids: Any, skip_special: bool) -> Any:
+        if isinstance(ids, Ragged):
+            if ids._null_rows:
+                raise TypeError(f"row {min(ids._null_rows)} is null, not ids. Drop the nulls.")
+            return self.joiner.join_array(_integers(ids.values), ids.row_splits, skip_special)
+        ids = _plain(ids)
+        if not isinstance(ids, list):
+            return self._decode_array(ids, skip_special)
+        if not ids or not _is_row(ids[0]):
+            return self.joiner.join_list(ids, skip_special)
+        return self.joiner.join_lists(ids, skip_special, _row_as_list)
+
+    def _decode_array(self, ids: Any, skip_special: bool) -> Any:
+        import numpy
+
+        if ids.ndim > 2:
+            raise ValueError(f"ids must have one or two dimensions, not the shape {ids.shape}")
+        rows, width = ids.shape if ids.ndim == 2 else (1, ids.size)
+        texts = self.joiner.join_array(_integers(ids), numpy.arange(rows + 1) * width, skip_special)
+        return texts if ids.ndim == 2 else texts[0]
+
+
+def _plain(ids: Any) -> Any:
+    """`ids` as a list or a NumPy array of numbers."""
+    numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
+    if torch and isinstance(ids, torch.Tensor):
+        return ids.numpy(force=True)
+    if numpy and isinstance(ids, numpy.ndarray):
+        return ids if ids.dtype != object and not hasattr(ids, "mask") else _plain(ids.tolist())
+    if isinstance(ids, Mapping) and "input_ids" in ids:
+        return _plain(ids["input_ids"])
+    if hasattr(ids, "to_pylist"):
+        return ids.to_pylist()
+    if isinstance(ids, Iterable) and not isinstance(ids, (str, bytes, Mapping, set)):
+        return list(ids)
+    if hasattr(ids, "__index__"):
+        return [ids]
+    raise TypeError(f"ids must be a list, array or tensor of integers, not {type(ids).__name__}")
+
+
+def _is_row(item: Any) -> bool:
+    return isinstance(item, Iterable) and not isinstance(item, str) and getattr(item, "ndim", 1) > 0
+
+
+def _row_as_list(row: Any, number: int) -> list[Any]:
+    if not _is_row(row):
+        raise TypeError(f"row {number} is {type(row).__name__}, not a list of ids")
+    return row.tolist() if hasattr(row, "tolist") else list(row)
+
+
+def _integers(array: Any) -> Any:
+    """The array's values in one aligned stretch of int32 or int64."""
+    import numpy
+
+    if array.dtype.kind not in "iu" and array.size:
+        raise TypeError(f"ids must be integers, not {array.dtype}")
+    if array.dtype == numpy.uint64 and array.size and array.max() >> 63:
+        raise ValueError(f"id {array.max()} is out of range for any vocabulary")
+    kind = numpy.int32 if array.dtype == numpy.int32 else numpy.int64
+    if array.dtype != kind or not array.flags.carray:
+        array = numpy.array(array, kind, order="C")
+    return array.reshape(-1)

@@ -1,0 +1,61 @@
+"""Memory for tables."""
+
+import mmap
+from contextlib import suppress
+from typing import Any
+
+import cython
+from cython import cast, cclass, cfunc, declare
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.buffers import memory_of
+    from wordsaw.columns.kernel.native import Bytes, Points, size
+    from wordsaw.scanner.kernel.layout import Ranges
+
+HUGE_PAGE = declare(cython.const[size], 2097152)
+
+
+@cython.final
+@cclass
+class Zeros:
+    """Zeroed pages, which cost nothing until they are written: a table by code point can be flat."""
+
+    pages: Any
+    data: Bytes
+
+    def __init__(self, length: size, dense: cython.bint = False) -> None:
+        """A `dense` table is read all over, so it gains from huge pages."""
+        huge: cython.bint = dense and 4 * length >= HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE")
+        try:
+            self.pages = mmap.mmap(-1, length + (2 * HUGE_PAGE if huge else 1), access=mmap.ACCESS_COPY)
+        except OSError as error:
+            raise MemoryError(f"no memory for a table of {length} bytes") from error
+        self.data = memory_of(self.pages).data
+        if huge:
+            self.data += -cast(cython.size_t, self.data) % HUGE_PAGE
+            with suppress(OSError):  # a kernel built without huge pages
+                self.pages.madvise(mmap.MADV_HUGEPAGE)
+
+
+@cfunc
+def allocate(owners: Any, length: size) -> cython.p_void:
+    """Zeros that live as long as the list `owners`."""
+    zeros: Zeros = Zeros(length)
+    owners.append(zeros)
+    return zeros.data
+
+
+@cfunc
+def copy_integers(owners: Any, values: Any) -> Points:
+    copy: Points = cast(Points, allocate(owners, 4 * len(values)))
+    index: size
+    for index in range(len(values)):
+        copy[index] = values[index]
+    return copy
+
+
+@cfunc
+def keep_ranges(owners: Any, bounds: Any) -> Ranges:
+    ranges = declare(Ranges)
+    ranges.bounds, ranges.count = copy_integers(owners, bounds), len(bounds) // 2
+    return ranges

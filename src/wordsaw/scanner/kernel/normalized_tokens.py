@@ -1,0 +1,188 @@
+"""Finds added tokens in the staged characters.
+
+Two filters with no branches leave few places for the trie to try. Both hash the low bytes of the codes.
+`lengths`, by a token's first few, gives how many (up to 8) all such tokens have; `prefixes` goes by that
+many. If all tokens are long enough, only every second place is hashed, and the high half of a `lengths`
+entry is for the tokens that start one place earlier.
+"""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.string import memset
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.jobs import Text, text_of
+    from wordsaw.columns.kernel.native import Bytes, Points, load32, load64, size, u8, u32, u64
+    from wordsaw.columns.kernel.utf8 import read_points
+    from wordsaw.scanner.kernel.layout import (
+        ADDED,
+        BARRIER,
+        BITS_21,
+        FILTER_BITS,
+        GOLDEN,
+        SILVER,
+        SPACE,
+        AddedEntry,
+        Filter,
+        Ranges,
+        ScanRef,
+        StageRef,
+        Trie,
+    )
+    from wordsaw.scanner.kernel.memory import allocate
+    from wordsaw.scanner.kernel.raw_tokens import Match, is_refused
+    from wordsaw.scanner.kernel.reader import is_in
+    from wordsaw.scanner.kernel.stage import before_spaces
+    from wordsaw.scanner.kernel.trie import follow
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def length_slot(sieve: pointer[Filter], low_bytes: Bytes) -> u32:
+    return cast(u32, (load32(low_bytes) & sieve.mask) * cast(u32, GOLDEN >> 32)) >> 32 - FILTER_BITS
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def prefix_slot(low_bytes: Bytes, length: u32) -> u64:
+    return (
+        load64(low_bytes) << 32 - 4 * length << 32 - 4 * length
+    ) * SILVER + length * GOLDEN >> 64 - FILTER_BITS
+
+
+@cfunc
+@exceptval(check=False)
+def first_low_bytes(token: object, low_bytes: Bytes) -> size:
+    points = declare(u32[8])
+    text: Text = text_of(token)
+    count: size = read_points(address(text), points, 8)
+    index: size
+    for index in range(8):
+        low_bytes[index] = cast(u8, points[index]) if index < count else 0
+    return count
+
+
+@cfunc
+def make_filter(owners: Any, tokens: Any) -> Filter:
+    sieve = declare(Filter)
+    shortest: size = min(map(len, tokens))
+    sieve.stride = 2 if shortest >= 4 else 1
+    sieve.mask = (cast(u64, 1) << 8 * min(4, shortest + 1 - sieve.stride)) - 1
+    sieve.lengths = cast(Bytes, allocate(owners, 1 << FILTER_BITS))
+    sieve.prefixes = cast(Bytes, allocate(owners, 1 << FILTER_BITS))
+    low_bytes = declare(u8[8])
+    shift: size
+    for token in sorted(tokens, key=len):  # so that the first to reach an entry is its shortest
+        length: size = first_low_bytes(token, low_bytes)
+        for shift in range(sieve.stride):
+            entry: Bytes = sieve.lengths + length_slot(address(sieve), low_bytes + shift)
+            if not entry[0] >> 4 * shift & 15:
+                entry[0] |= length << 4 * shift
+            sieve.prefixes[prefix_slot(low_bytes, entry[0] >> 4 * shift & 15)] = 1
+    return sieve
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
+    """Write to the stage's `starts` the places from `begin` to `end` where a token may start."""
+    stage: StageRef = scan.stage
+    sieve: Filter = scan.model.filter
+    low_bytes: Bytes = stage.flags
+    codes: Points = stage.codes
+    hashed: Points = stage.misses
+    candidates: Points = stage.starts
+    place: size
+    for place in range(begin, end + 8):
+        low_bytes[place] = cast(u8, codes[place])
+    count: size = 0
+    place = begin + sieve.stride - 1
+    while place < end + sieve.stride - 1:
+        hashed[count] = place
+        count += sieve.lengths[length_slot(address(sieve), low_bytes + place)] != 0
+        place += sieve.stride
+    passed: size = 0
+    index: size
+    for index in range(count):
+        place = hashed[index]
+        lengths: u32 = sieve.lengths[length_slot(address(sieve), low_bytes + place)]
+        if sieve.stride == 2:
+            candidates[passed] = place - 1
+            passed += sieve.prefixes[prefix_slot(low_bytes + place - 1, lengths >> 4)]
+        candidates[passed] = place
+        passed += sieve.prefixes[prefix_slot(low_bytes + place, lengths & 15)]
+    return passed
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Match:
+    match = declare(Match)
+    match.end = match.value = 0
+    node: u32 = 0
+    while place < stage.count:
+        node = follow(trie, node, stage.codes[place])
+        if not node:
+            break
+        place += 1
+        if trie.edges[node] & BITS_21:
+            match.end, match.value = place, (trie.edges[node] & BITS_21) - 1
+    return match
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def replace_match(scan: ScanRef, place: size, match: Match) -> cython.void:
+    """Turn the matched characters into one ADDED byte and spaces. Their codes stay, as context."""
+    stage: StageRef = scan.stage
+    token: pointer[AddedEntry] = scan.model.added + match.value
+    space: pointer[Ranges] = address(scan.model.space)
+    start: size = max(place, stage.floor) if token.lstrip else place
+    while token.lstrip and start > stage.floor and is_in(space, stage.codes[start - 1]):
+        start -= 1
+    end: size = max(match.end, stage.floor) if token.rstrip else match.end
+    while token.rstrip and end < stage.count and is_in(space, stage.codes[end]):
+        end += 1
+    stage.floor = end
+    if start < end:
+        memset(stage.bytes + place, SPACE, match.end - place)
+        stage.bytes[place] = ADDED
+        stage.found[place] = cast(u64, stage.origins[end - 1] + 1) << 32 | match.value
+        stage.origins[place] = stage.origins[start]
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def find_normalized_tokens(scan: ScanRef, row_is_open: cython.bint) -> size:
+    """Replace the leftmost-longest matches. Return how much of the stage more text cannot change."""
+    stage: StageRef = scan.stage
+    horizon: size = stage.count
+    if row_is_open:
+        if scan.model.padded:  # some token takes white space, of which more may come
+            horizon = before_spaces(stage, stage.row_begin, horizon)
+        horizon = max(stage.row_begin, horizon - scan.model.longest_normalized)
+    index: size
+    for index in range(find_candidates(scan, stage.searched, horizon)):
+        place: size = stage.starts[index]
+        if place < stage.searched or place >= horizon:
+            continue
+        match: Match = longest_staged(address(scan.model.normalized), stage, place)
+        if match.end:
+            stage.searched = match.end
+            before: u32 = stage.codes[place - 1] if place else BARRIER
+            after: u32 = stage.codes[match.end] if match.end < stage.count else BARRIER
+            if not is_refused(scan, scan.model.added + match.value, before, after):
+                replace_match(scan, place, match)
+    return max(stage.searched, horizon)

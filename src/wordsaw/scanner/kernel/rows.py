@@ -1,0 +1,119 @@
+"""Opens and closes rows of token ids: the template, the limit and the row splits."""
+
+import cython
+from cython import cast, cfunc, exceptval, inline, nogil, pointer
+from cython.cimports.libc.string import memmove
+from cython.cimports.wordsaw.columns.cpu import unlikely
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.jobs import NULL_TEXT, JobRef, LaneRef, reserve
+    from wordsaw.columns.kernel.native import Bytes, Points, i64, size, u32, u64
+    from wordsaw.scanner.kernel.layout import IDS, SPANS, SPLITS, WORD_IDS, ScanRef
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def ids_of(scan: ScanRef) -> Points:
+    return cast(Points, scan.job.lanes[IDS].data)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def put_alignment(scan: ScanRef, place: size, start: u32, end: u32, word: u32) -> cython.void:
+    if scan.spans:
+        cast(pointer[u64], scan.job.lanes[SPANS].data)[place] = cast(u64, end) << 32 | start
+    if scan.word_ids:
+        cast(Points, scan.job.lanes[WORD_IDS].data)[place] = word
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def set_token_count(scan: ScanRef, count: size) -> cython.void:
+    lanes: LaneRef = scan.job.lanes
+    lanes[IDS].used = count
+    lanes[SPANS].used = count if scan.spans else 0
+    lanes[WORD_IDS].used = count if scan.word_ids else 0
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def reserve_tokens(scan: ScanRef, characters: size, rows: size) -> cython.bint:
+    """Make room for all that the stage can give: a token per character, and the rows' templates."""
+    job: JobRef = scan.job
+    most: size = characters + (rows + 1) * (scan.model.before + scan.model.after) + 8
+    if not reserve(job, IDS, most) or not reserve(job, SPLITS, rows):
+        return False
+    if scan.spans and not reserve(job, SPANS, most):
+        return False
+    return not scan.word_ids or reserve(job, WORD_IDS, most) != cython.NULL
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def put_template(scan: ScanRef, place: size, template: Points, length: size) -> size:
+    if not scan.add_special or scan.job.rows[scan.row].form == NULL_TEXT:
+        return place
+    ids: Points = ids_of(scan)
+    end: size = place + length
+    while place < end:
+        ids[place] = template[0]
+        put_alignment(scan, place, 0, 0, cast(u32, -1))
+        place += 1
+        template += 1
+    return end
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def open_row(scan: ScanRef, place: size) -> size:
+    if scan.row < scan.job.count:
+        place = put_template(scan, place, scan.model.template, scan.model.before)
+    scan.row_start, scan.word = place, 0
+    return place
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def keep_last_tokens(scan: ScanRef, end: size) -> cython.void:
+    index: size
+    for index in range(WORD_IDS + 1):
+        lane: LaneRef = scan.job.lanes + index
+        if index == IDS or (index == SPANS and scan.spans) or (index == WORD_IDS and scan.word_ids):
+            kept: Bytes = lane.data + (end - scan.limit) * lane.width
+            memmove(lane.data + scan.row_start * lane.width, kept, scan.limit * lane.width)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def close_row(scan: ScanRef, place: size) -> size:
+    """End the row whose tokens reach `place`, open the next, and return where its tokens go."""
+    if unlikely(scan.too_short):
+        if place - scan.row_start <= scan.limit:  # the first token of a suffix may have the wrong span
+            return scan.row_start
+        scan.too_short = False
+    if place - scan.row_start > scan.limit:
+        scan.emitted += place - scan.row_start - scan.limit
+        if scan.keep_end:
+            keep_last_tokens(scan, place)
+        place = scan.row_start + scan.limit
+    place = put_template(scan, place, scan.model.template + scan.model.before, scan.model.after)
+    splits: LaneRef = scan.job.lanes + SPLITS
+    cast(pointer[i64], splits.data)[splits.used] = place
+    splits.used += 1
+    scan.row += 1
+    return open_row(scan, 0 if scan.counts_only else place)

@@ -1,0 +1,238 @@
+"""Builds double-array tries."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.stdlib import qsort
+from cython.cimports.libc.string import memcpy
+from cython.cimports.wordsaw.columns.cpu import trailing_zeros
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.jobs import Text, checked_text, text_of
+    from wordsaw.columns.kernel.native import Points, size, u32, u64
+    from wordsaw.columns.kernel.utf8 import read_points
+    from wordsaw.scanner.kernel.layout import BARRIER, BITS_21, BITS_22, CODES, Trie
+    from wordsaw.scanner.kernel.memory import Zeros, allocate
+
+KEY_END = declare(cython.const[u32], 0x80000000)
+Key: Any = cython.struct(at=u32, next=u32)  # its next character in the pool, and a link in its node's list
+Node: Any = cython.struct(keys=u32, slot=u32)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def bits_from(bitmap: pointer[u64], position: size) -> u64:
+    word: pointer[u64] = bitmap + (position >> 6)
+    return word[0] >> (position & 63) | word[1] << 1 << (63 - (position & 63))
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def set_bit(bitmap: pointer[u64], position: size) -> cython.void:
+    bitmap[position >> 6] |= cast(u64, 1) << (position & 63)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def compare_keys(left: cython.p_const_void, right: cython.p_const_void) -> cython.int:
+    a: u64 = cast(pointer[u64], left)[0]
+    b: u64 = cast(pointer[u64], right)[0]
+    return (a > b) - (a < b)
+
+
+@cython.final
+@cclass
+class TrieTables:
+    """A finished trie, and its characters from the commonest to the rarest."""
+
+    trie: Trie
+    owners: list[Any]
+    alphabet: pointer[u64]
+    letters: size
+
+
+@cython.final
+@cclass
+class TrieBuilder:
+    """Takes keys, then places each node's edges in the first gap that fits them all."""
+
+    tables: TrieTables
+    scratch: list[Any]
+    pool: Points  # each key's characters, then `KEY_END | value`
+    keys: pointer[Key]
+    pooled: size
+    key_count: size
+    lists: Points  # by label, while a node's keys are dealt out to its children
+    children: Points
+    pending: pointer[Node]
+    edges: pointer[u64]
+    taken: pointer[u64]
+    gap: size  # the search for room starts here
+    top: size
+
+    def __init__(self, keys: size, characters: size) -> None:
+        if keys + characters >= KEY_END:
+            raise ValueError("the vocabulary is too large: its tokens may have 1 billion characters in all")
+        self.tables, self.scratch = TrieTables(), []
+        self.tables.owners = []
+        self.tables.trie.labels = cast(Points, allocate(self.tables.owners, 4 * CODES))
+        self.tables.alphabet = cast(pointer[u64], allocate(self.tables.owners, 8 * min(characters, BARRIER)))
+        self.pool = cast(Points, allocate(self.scratch, 4 * (keys + characters)))
+        self.keys = cast(pointer[Key], allocate(self.scratch, 8 * (keys + 1)))
+        self.pending = cast(pointer[Node], allocate(self.scratch, 8 * (keys + 1)))
+
+    @cfunc
+    @exceptval(check=False)
+    def add(self, text: Text, value: u32) -> Points:
+        """Add a key that differs from all others, and return its characters."""
+        points: Points = self.pool + self.pooled
+        length: size = read_points(address(text), points, text.length)
+        counts: Points = self.tables.trie.labels
+        index: size
+        for index in range(length):
+            if not counts[points[index]]:
+                self.tables.alphabet[self.tables.letters] = points[index]
+                self.tables.letters += 1
+            counts[points[index]] += 1
+        points[length] = KEY_END | value
+        self.key_count += 1
+        self.keys[self.key_count].at, self.keys[self.key_count].next = self.pooled, self.key_count - 1
+        self.pooled += length + 1
+        return points
+
+    @cfunc
+    def finish(self) -> TrieTables:
+        self.label_by_frequency()
+        letters: size = self.tables.letters + 1
+        slots: size = BITS_21 + 2 * letters + 256
+        self.lists = cast(Points, allocate(self.scratch, 4 * letters))
+        self.children = cast(Points, allocate(self.scratch, 4 * letters))
+        self.edges = cast(pointer[u64], allocate(self.scratch, 8 * slots))
+        self.taken = cast(pointer[u64], allocate(self.scratch, slots // 8))
+        self.place_all()
+        self.tables.trie.first = base_of(self.edges[0])
+        edges: Zeros = Zeros(8 * (self.top + letters), dense=True)
+        memcpy(edges.data, self.edges, 8 * (self.top + letters))
+        self.tables.owners.append(edges)
+        self.tables.trie.edges = cast(pointer[u64], edges.data)
+        return self.tables
+
+    @cfunc
+    @exceptval(check=False)
+    def label_by_frequency(self) -> cython.void:
+        labels: Points = self.tables.trie.labels
+        alphabet: pointer[u64] = self.tables.alphabet
+        index: size
+        for index in range(self.tables.letters):
+            alphabet[index] |= cast(u64, ~labels[alphabet[index]]) << 32
+        qsort(alphabet, self.tables.letters, 8, compare_keys)
+        for index in range(self.tables.letters):
+            alphabet[index] &= BITS_21
+            labels[alphabet[index]] = index + 1
+
+    @cfunc
+    def place_all(self) -> cython.void:
+        """Place the nodes depth first, so that the end of a word lies in one or two cache lines."""
+        self.pending[0].keys, self.pending[0].slot = self.key_count, 0
+        waiting: size = 1
+        index: size
+        while waiting:
+            waiting -= 1
+            node: Node = self.pending[waiting]
+            count: size = self.deal(node)
+            if not count:
+                continue
+            base: size = self.find_base(count)
+            self.edges[node.slot] |= cast(u64, base) << 21
+            for index in range(count):
+                label: u32 = self.children[index]
+                self.edges[base + label] = cast(u64, node.slot) << 43
+                set_bit(self.taken, base + label)
+                self.pending[waiting].keys, self.pending[waiting].slot = self.lists[label], base + label
+                self.lists[label] = 0
+                waiting += 1
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def deal(self, node: Node) -> size:
+        """Deal a node's keys to its children by their next character. Return how many children it has."""
+        count: size = 0
+        key: u32 = node.keys
+        while key:
+            following: u32 = self.keys[key].next
+            point: u32 = self.pool[self.keys[key].at]
+            if point < KEY_END:
+                label: u32 = self.tables.trie.labels[point]
+                self.children[count] = label
+                count += not self.lists[label]
+                self.keys[key].at += 1
+                self.keys[key].next, self.lists[label] = self.lists[label], key
+            else:
+                self.edges[node.slot] |= point - KEY_END + 1
+            key = following
+        return count
+
+    @cfunc
+    @inline
+    def find_base(self, count: size) -> size:
+        """The first base at which the children's slots are free, trying 64 at a time."""
+        lowest: size = self.children[0]
+        highest: size = lowest
+        index: size
+        for index in range(1, count):
+            lowest, highest = min(lowest, self.children[index]), max(highest, self.children[index])
+        base: size = max(1, self.gap - lowest)
+        while True:
+            clashes: u64 = 0
+            for index in range(count):
+                clashes |= bits_from(self.taken, base + self.children[index])
+                if not ~clashes:
+                    break
+            base += trailing_zeros(~clashes) if ~clashes else 64
+            if base + highest >= BITS_21:
+                raise ValueError("the vocabulary is too large: its tokens may have about 2 million prefixes")
+            if ~clashes:
+                break
+        self.top = max(self.top, base)
+        # One child takes the first hole. Holes left far behind are given up, to keep the search short.
+        self.gap = max(self.gap, base + lowest if count == 1 and base > 1 else base - 4096)
+        return base
+
+
+@cfunc
+def total_length(keys: Any) -> size:
+    total: size = 0
+    for key in keys:
+        total += checked_text(key).length
+    return total
+
+
+@cfunc
+def trie_of(values: Any) -> TrieTables:
+    builder: TrieBuilder = TrieBuilder(len(values), total_length(values))
+    for key, value in values.items():
+        builder.add(text_of(key), value)
+    return builder.finish()
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def follow(trie: pointer[Trie], node: u32, point: u32) -> u32:
+    """The child of `node` for `point`, or 0."""
+    child: u32 = base_of(trie.edges[node]) + trie.labels[point]
+    return child if trie.edges[child] >> 43 == node and trie.edges[child] else 0
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def base_of(edge: u64) -> u32:
+    return edge >> 21 & BITS_22

@@ -1,1 +1,0 @@
-"""BERT tokenization: model files, the scanner, batches and decoding."""
