@@ -22,6 +22,7 @@ LAYERS = [
     "chinese",
     "models",
     "datasets",
+    "training",
     "transformers",
     "jieba",
     "cli",

@@ -7,11 +7,20 @@ if TYPE_CHECKING:
     from wordsaw.chinese.segmenter import Segmenter as Segmenter
     from wordsaw.columns.ragged import Ragged as Ragged
     from wordsaw.datasets.dataset import TextDataset as TextDataset
+    from wordsaw.datasets.encoded_corpus import EncodedCorpus as EncodedCorpus
+    from wordsaw.datasets.errors import InputError as InputError
     from wordsaw.models.fill_mask import FillMask as FillMask
     from wordsaw.models.fill_mask import Prediction as Prediction
     from wordsaw.models.memory import memory_report as memory_report
     from wordsaw.models.question_answering import Answer as Answer
     from wordsaw.models.question_answering import QuestionAnswerer as QuestionAnswerer
+    from wordsaw.models.tasks.classification import Classifier as Classifier
+    from wordsaw.models.tasks.classification import Label as Label
+    from wordsaw.models.tasks.embeddings import Embedder as Embedder
+    from wordsaw.models.tasks.entities import Entity as Entity
+    from wordsaw.models.tasks.entities import EntityRecognizer as EntityRecognizer
+    from wordsaw.models.tasks.reranking import Ranked as Ranked
+    from wordsaw.models.tasks.reranking import Reranker as Reranker
     from wordsaw.scanner.settings import AddedToken as AddedToken
     from wordsaw.tokenizer.basic import BasicTokenizer as BasicTokenizer
     from wordsaw.tokenizer.tokenizer import Tokenizer as Tokenizer
@@ -26,10 +35,19 @@ _HOMES = {
     "Answer": "models.question_answering",
     "BasicTokenizer": "tokenizer.basic",
     "Batch": "batches.batch",
+    "Classifier": "models.tasks.classification",
+    "Embedder": "models.tasks.embeddings",
+    "EncodedCorpus": "datasets.encoded_corpus",
+    "Entity": "models.tasks.entities",
+    "EntityRecognizer": "models.tasks.entities",
     "FillMask": "models.fill_mask",
+    "InputError": "datasets.errors",
+    "Label": "models.tasks.classification",
     "Prediction": "models.fill_mask",
     "QuestionAnswerer": "models.question_answering",
     "Ragged": "columns.ragged",
+    "Ranked": "models.tasks.reranking",
+    "Reranker": "models.tasks.reranking",
     "Segmenter": "chinese.segmenter",
     "TextDataset": "datasets.dataset",
     "Tokenizer": "tokenizer.tokenizer",
@@ -40,13 +58,14 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
+if not TYPE_CHECKING:  # a type checker that saw it would accept any misspelled name
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'wordsaw' has no attribute {name!r}")
-    module = __import__(f"wordsaw.{_HOMES[name]}", fromlist=["__name__"])
-    globals()[name] = found = module if name == _HOMES[name] else getattr(module, name)
-    return found
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'wordsaw' has no attribute {name!r}")
+        module = __import__(f"wordsaw.{_HOMES[name]}", fromlist=["__name__"])
+        globals()[name] = found = module if name == _HOMES[name] else getattr(module, name)
+        return found
 
 
 def __dir__() -> list[str]:

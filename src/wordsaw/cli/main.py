@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
@@ -11,17 +11,32 @@ from typing import NoReturn
 import wordsaw
 from wordsaw.cli.output import note
 
-# Each is a module here with `configure(parser)` and `run(args)`, whose docstring is its help.
+# Each is a module of `commands` with `configure(parser)` and `run(args)`, whose docstring is its help.
 # Only the one that runs is imported.
-COMMANDS = {
-    "tokenize": "show the pieces and ids of a text",
-    "encode": "turn a corpus into token ids on disk",
-    "stats": "measure a corpus in tokens: lengths, truncation and unknown words",
-    "segment": "split text into Chinese words, characters, basic tokens or BLEU tokens",
-    "case": "convert text to lower or upper case",
-    "fill-mask": "predict the words behind [MASK]",
-    "answer": "find the answer to a question in a text",
+JOBS = {
+    "text": {
+        "tokenize": "show the pieces and ids of a text",
+        "chunk": "cut long texts into slices that fit a number of tokens",
+        "segment": "split text into Chinese words, characters, basic or BLEU tokens",
+        "keywords": "find the key words of a Chinese text",
+        "case": "convert text to lower or upper case",
+    },
+    "corpora": {
+        "stats": "measure a corpus in tokens: lengths, truncation, unknown words",
+        "encode": "turn a corpus into token ids on disk",
+        "decode": "turn an encoded corpus back into text",
+        "train": "learn a WordPiece vocabulary from a corpus",
+    },
+    "models": {
+        "embed": "turn texts into vectors",
+        "rerank": "sort documents by how well they answer a query",
+        "classify": "give each text a label",
+        "entities": "find the names of people, places and organisations",
+        "fill-mask": "predict the words behind [MASK]",
+        "answer": "find the answer to a question in a text",
+    },
 }
+COMMANDS = [name for commands in JOBS.values() for name in commands]
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
@@ -44,11 +59,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def overview() -> Parser:
-    parser = Parser(prog="wordsaw", description=wordsaw.__doc__, epilog="Each command has its own --help.")
+    listing = [
+        "\n".join([f"{job}:", *(f"  {name:<11}{summary}" for name, summary in commands.items())])
+        for job, commands in JOBS.items()
+    ]
+    parser = Parser(
+        prog="wordsaw",
+        usage="wordsaw COMMAND [options]",
+        description="\n\n".join([str(wordsaw.__doc__), *listing]),
+        epilog="Each command has its own --help.",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"wordsaw {wordsaw.__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=SUPPRESS)
     return parser
 
 
