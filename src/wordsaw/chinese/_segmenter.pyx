@@ -1,7 +1,7 @@
 include "../columns/kernel/native.py"
 include "../columns/kernel/jobs.py"
 include "../columns/kernel/utf8.py"
-include "../columns/kernel/integers.py"
+include "../columns/kernel/objects.py"
 include "kernel/trie.py"
 include "kernel/placing.py"
 include "kernel/spelling.py"

@@ -1,7 +1,6 @@
 include "kernel/native.py"
 include "kernel/jobs.py"
-include "kernel/integers.py"
-include "kernel/strings.py"
+include "kernel/objects.py"
 include "kernel/sources.py"
 include "kernel/blocks.py"
 include "kernel/lists.py"

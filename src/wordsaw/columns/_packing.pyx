@@ -1,3 +1,2 @@
 include "kernel/native.py"
-include "kernel/buffers.py"
 include "kernel/packing.py"

@@ -10,7 +10,7 @@ if not cython.compiled:
     from wordsaw.batches.kernel.plans import Plan
     from wordsaw.batches.kernel.rows import Rows
     from wordsaw.batches.kernel.sides import rows_at_limit
-    from wordsaw.columns.kernel.few_strings import few_strings
+    from wordsaw.columns.kernel.jobs import few_strings
     from wordsaw.columns.kernel.native import size
 
 last_call: Any = ((), None)

@@ -8,8 +8,7 @@ from cython.cimports.libc.stdlib import free
 
 if not cython.compiled:
     from wordsaw.batches.kernel.plans import Plan
-    from wordsaw.columns.kernel.few_strings import view_strings
-    from wordsaw.columns.kernel.jobs import Job, Text, mark_end, reserve
+    from wordsaw.columns.kernel.jobs import FewRows, Job, mark_end, reserve, view_strings
     from wordsaw.columns.kernel.native import size
 
 
@@ -41,7 +40,7 @@ class FewLanes:
 def scan_strings(engine: Any, plan: Plan, strings: tuple[Any, ...], split_special: object) -> FewLanes:
     lanes: FewLanes = FewLanes.__new__(FewLanes)
     job: pointer[Job] = address(lanes.job)
-    rows = declare(Text[256])
+    rows = declare(FewRows)
     characters: size = view_strings(strings, rows)
     lanes.address, job.rows, job.count = cast(cython.size_t, job), rows, len(strings)
     job.lanes[0].width, job.lanes[1].width, job.lanes[2].width, job.lanes[3].width = 4, 8, 8, 4

@@ -11,9 +11,9 @@ from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8, PyUnicode_From
 if not cython.compiled:
     from wordsaw.batches.kernel.fields import OFFSETS, WORDS
     from wordsaw.batches.kernel.plans import Ints
-    from wordsaw.columns.kernel.integers import integer, integer_list, put_item
     from wordsaw.columns.kernel.jobs import UTF8, Text, job_of
     from wordsaw.columns.kernel.native import i32, size, u32
+    from wordsaw.columns.kernel.objects import integer, integer_list, put_item
 
 # Tuples cannot change, so those of short tokens near the start of a text are made once: at most 4 MB.
 made_spans = declare(pointer[PyObject][65536])

@@ -7,8 +7,7 @@ import cython
 from cython import cast, cclass, cfunc, declare, pointer
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.buffers import memory_of
-    from wordsaw.columns.kernel.native import i32, size
+    from wordsaw.columns.kernel.native import i32, memory_of, size
 
 # In the order of `options.STRATEGIES`.
 LONGEST_FIRST = declare(cython.const[i32], 1)

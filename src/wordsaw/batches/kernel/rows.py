@@ -24,10 +24,9 @@ if not cython.compiled:
     from wordsaw.batches.kernel.plans import Ints, Plan
     from wordsaw.batches.kernel.sides import read_side
     from wordsaw.batches.kernel.windows import Layout, WindowRef, lay_out
-    from wordsaw.columns.kernel.buffers import memory_of
-    from wordsaw.columns.kernel.integers import put_item
     from wordsaw.columns.kernel.jobs import JobRef, job_of, reserve
-    from wordsaw.columns.kernel.native import Bytes, i32, i64, size
+    from wordsaw.columns.kernel.native import Bytes, i32, i64, memory_of, size
+    from wordsaw.columns.kernel.objects import put_item
 
 WORTH_RELEASING_GIL = declare(cython.const[size], 1 << 16)  # integers
 

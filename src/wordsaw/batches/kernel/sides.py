@@ -8,9 +8,8 @@ from cython import address, cast, cfunc, declare, inline, pointer
 if not cython.compiled:
     from wordsaw.batches.kernel.few_texts import FewLanes
     from wordsaw.batches.kernel.plans import Ints
-    from wordsaw.columns.kernel.buffers import Memory, memory_of
     from wordsaw.columns.kernel.jobs import LaneRef
-    from wordsaw.columns.kernel.native import i32, i64, size, u32
+    from wordsaw.columns.kernel.native import Memory, i32, i64, memory_of, size, u32
 
 # `spans` and `words` are NULL unless the side is `aligned`.
 Side: Any = cython.struct(

@@ -9,8 +9,7 @@ from cython import Py_UCS4, address, cast, cfunc, declare, inline
 if not cython.compiled:
     from wordsaw.batches.kernel.plans import Ints
     from wordsaw.batches.kernel.sides import Side, read_side
-    from wordsaw.columns.kernel.buffers import memory_of
-    from wordsaw.columns.kernel.native import i32, size
+    from wordsaw.columns.kernel.native import i32, memory_of, size
 
 
 @cfunc

@@ -24,7 +24,7 @@ if not cython.compiled:
         POINTS,
         ROW_END,
         SPANS,
-        Positions,
+        WordBounds,
         add_all_words,
         add_search_words,
         points_of,
@@ -74,7 +74,7 @@ class Cutter:
     end: size  # of the piece
     phrase_start: size
     phrase_end: size  # of the next phrase
-    bounds: Positions
+    bounds: WordBounds
     stride: size
     count: size
 
@@ -195,7 +195,7 @@ class Cutter:
     @nogil
     @exceptval(check=False)
     def list_cuts(self) -> cython.void:
-        bounds: Positions = self.bounds
+        bounds: WordBounds = self.bounds
         cuts: Bytes = self.lattice.cuts - self.start
         count: size = 0
         position: size
@@ -218,7 +218,7 @@ class Cutter:
         is_phrase: cython.bint = self.start == self.phrase_start
         self.end = self.phrase_end if is_phrase else self.piece_end()
         scratch.lanes[POINTS].used, scratch.lanes[SPANS].used = self.length, 0
-        self.bounds, self.stride = cast(Positions, reserve(scratch, BOUNDS, self.end - self.start + 2)), 1
+        self.bounds, self.stride = cast(WordBounds, reserve(scratch, BOUNDS, self.end - self.start + 2)), 1
         if not self.bounds or not self.prepare_lattice():
             return False
         if is_phrase:
@@ -236,7 +236,7 @@ class Cutter:
         if self.mode & SEARCH_MODE:
             add_search_words(self.trie, scratch, self.bounds, self.count)
         if scratch.lanes[SPANS].used:
-            self.bounds = cast(Positions, scratch.lanes[SPANS].data)
+            self.bounds = cast(WordBounds, scratch.lanes[SPANS].data)
             self.stride, self.count = 2, scratch.lanes[SPANS].used // 2
         return not scratch.fault
 

@@ -8,7 +8,7 @@ from cython import address, cast, cfunc, declare, exceptval, inline
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import IGNORE_PHRASES, Cutter, borrow_cutter, return_cutter
     from wordsaw.chinese.kernel.dictionary import Dictionary, kind_of
-    from wordsaw.chinese.kernel.overlaps import Positions
+    from wordsaw.chinese.kernel.overlaps import WordBounds
     from wordsaw.chinese.kernel.spelling import Word
     from wordsaw.chinese.kernel.trie import IN_BLOCK, PHRASES, SPLITS, WORDS, descend
     from wordsaw.chinese.kernel.word_lists import as_text
@@ -37,7 +37,7 @@ def suggest(dictionary: Dictionary, text: Text) -> u64:
     index: size
     while cutter.next_piece():
         for index in range(cutter.count):
-            span: Positions = cutter.bounds + index
+            span: WordBounds = cutter.bounds + index
             probability *= frequency_or_one(dictionary, cutter.points() + span[0], span[1] - span[0]) / total
     own: u64 = frequency_or_one(dictionary, cutter.points(), cutter.length)
     return_cutter(cutter)

@@ -27,7 +27,7 @@ BOUNDS = declare(cython.const[size], 2)  # the cuts of accurate mode
 SPANS = declare(cython.const[size], 3)  # the start and end of each overlapping word
 KEYS = declare(cython.const[size], 4)  # of the words, in the store of recent strings
 ROW_END = declare(cython.const[u32], 0x110000)  # no character, so a word by itself in every mode
-Positions: Any = cython.typedef(pointer[size])
+WordBounds: Any = cython.typedef(pointer[size])
 
 
 @cfunc
@@ -35,7 +35,7 @@ Positions: Any = cython.typedef(pointer[size])
 @nogil
 @exceptval(check=False)
 def add_span(scratch: JobRef, start: size, end: size) -> cython.void:
-    span: Positions = cast(Positions, reserve(scratch, SPANS, 2))
+    span: WordBounds = cast(WordBounds, reserve(scratch, SPANS, 2))
     if span:
         span[0], span[1] = start, end
         scratch.lanes[SPANS].used += 2
@@ -52,7 +52,7 @@ def points_of(scratch: JobRef) -> Points:
 @cfunc
 @nogil
 @exceptval(check=False)
-def add_search_words(trie: TrieRef, scratch: JobRef, bounds: Positions, count: size) -> cython.void:
+def add_search_words(trie: TrieRef, scratch: JobRef, bounds: WordBounds, count: size) -> cython.void:
     """Before each of `count` words, put the shorter words of two and of three characters within it."""
     points: Points = points_of(scratch)
     index: size

@@ -16,7 +16,7 @@ if not cython.compiled:
         return_cutter,
     )
     from wordsaw.chinese.kernel.dictionary import Dictionary
-    from wordsaw.chinese.kernel.overlaps import ROW_END, Positions
+    from wordsaw.chinese.kernel.overlaps import ROW_END, WordBounds
     from wordsaw.columns.kernel.jobs import JobRef, LaneRef, job_of, mark_end, reserve
     from wordsaw.columns.kernel.native import Bytes, Points, i64, size, store64, u32
     from wordsaw.columns.kernel.utf8 import write_utf8
@@ -41,7 +41,7 @@ def write_character(out: Bytes, point: u32) -> Bytes:
 @cfunc
 @nogil
 @exceptval(check=False)
-def write_words(job: JobRef, points: Points, bounds: Positions, stride: size, count: size) -> cython.void:
+def write_words(job: JobRef, points: Points, bounds: WordBounds, stride: size, count: size) -> cython.void:
     """Append words that may overlap."""
     lane: LaneRef = job.lanes + WORD_BYTES
     index: size

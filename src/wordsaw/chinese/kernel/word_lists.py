@@ -13,10 +13,10 @@ from cython.cimports.wordsaw.columns.cpu import likely, prefetch
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import WITH_POSITIONS, Cutter, borrow_cutter, return_cutter
     from wordsaw.chinese.kernel.dictionary import Dictionary
-    from wordsaw.chinese.kernel.overlaps import KEYS, Positions
-    from wordsaw.columns.kernel.integers import integer, put_item
+    from wordsaw.chinese.kernel.overlaps import KEYS, WordBounds
     from wordsaw.columns.kernel.jobs import reserve, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
+    from wordsaw.columns.kernel.objects import integer, put_item
 
 Recent: Any = cython.struct(key=u64, word=pointer[PyObject])
 recent_words = declare(Recent[65536])  # with their strings, at most 6 MB
@@ -55,7 +55,7 @@ def new_word(points: Points, length: size, key: u64) -> object:
 
 @cfunc
 @inline
-def word_at(points: Points, span: Positions, key: u64) -> object:
+def word_at(points: Points, span: WordBounds, key: u64) -> object:
     recent: pointer[Recent] = recent_for(key)
     if likely((recent.key == key) & (key != 0)):
         return cast(object, recent.word)
@@ -66,12 +66,12 @@ def word_at(points: Points, span: Positions, key: u64) -> object:
 @inline
 @exceptval(check=False)
 def fetch_words(
-    points: Points, bounds: Positions, stride: size, count: size, keys: pointer[u64]
+    points: Points, bounds: WordBounds, stride: size, count: size, keys: pointer[u64]
 ) -> cython.void:
     """Work out the keys, and start to load the strings, which are scattered over the heap."""
     index: size
     for index in range(count):
-        span: Positions = bounds + index * stride
+        span: WordBounds = bounds + index * stride
         keys[index] = key_of(points + span[0], span[1] - span[0])
         prefetch(recent_for(keys[index]))
     for index in range(count):
@@ -89,7 +89,7 @@ def list_words(cutter: Cutter) -> object:
     words: object = PyList_New(cutter.count)
     index: size
     for index in range(cutter.count):
-        span: Positions = cutter.bounds + index * cutter.stride
+        span: WordBounds = cutter.bounds + index * cutter.stride
         if cutter.mode & WITH_POSITIONS:
             put_item(words, index, (word_at(points, span, keys[index]), integer(span[0]), integer(span[1])))
         else:

@@ -16,7 +16,7 @@ SLACK = declare(cython.const[size], 32)  # for the longest number, or the quotes
 
 
 @cclass
-class Memory:
+class HeldBuffer:
     """Holds an object's buffer in place."""
 
     view: cython.Py_buffer
@@ -29,7 +29,7 @@ class Memory:
 
 
 @cfunc
-def checked_bounds(ends: Memory, items: size) -> pointer[i64]:
+def checked_bounds(ends: HeldBuffer, items: size) -> pointer[i64]:
     bounds: pointer[i64] = cast(pointer[i64], ends.view.buf)
     last: size = ends.view.len // 8 - 1
     ordered: cython.bint = last >= 0 and bounds[0] >= 0 and bounds[last] <= items
@@ -82,8 +82,8 @@ class Page:
 class Field:
     """A part of each line: `opening`, a row's items with `separator` between them, and `closing`."""
 
-    values: Memory
-    splits: Memory
+    values: HeldBuffer
+    splits: HeldBuffer
     bounds: pointer[i64]
     rows: size
     opening: bytes
@@ -93,7 +93,7 @@ class Field:
 
     @cfunc
     def take_rows(self, row_splits: object, items: size, frame: tuple[bytes, bytes, bytes]) -> Any:
-        self.splits = Memory(row_splits)
+        self.splits = HeldBuffer(row_splits)
         self.bounds, self.rows = checked_bounds(self.splits, items), self.splits.view.len // 8 - 1
         self.opening, self.separator, self.closing = frame
 
@@ -123,7 +123,7 @@ class Numbers(Field):
     pairs: cython.bint
 
     def __init__(self, values: Any, row_splits: Any, frame: Any, pairs: bool, quoted: bool) -> None:
-        self.values, self.pairs, self.quoted = Memory(values), pairs, quoted
+        self.values, self.pairs, self.quoted = HeldBuffer(values), pairs, quoted
         self.take_rows(row_splits, self.values.view.len // (8 if pairs else 4), frame)
         if len(self.separator) != 1:
             raise ValueError("numbers are separated by one ASCII character")
@@ -155,7 +155,7 @@ class Pieces(Field):
     tokens: tuple  # type: ignore[type-arg]
 
     def __init__(self, ids: Any, row_splits: Any, frame: Any, tokens: Any, quoted: bool) -> None:
-        self.values, self.tokens, self.quoted = Memory(ids), tokens, quoted
+        self.values, self.tokens, self.quoted = HeldBuffer(ids), tokens, quoted
         self.take_rows(row_splits, self.values.view.len // 4, frame)
 
     @cfunc
@@ -173,11 +173,11 @@ class Pieces(Field):
 class Words(Field):
     """Strings that lie end to end as UTF-8. `quoted` ones are JSON strings."""
 
-    ends: Memory
+    ends: HeldBuffer
     word_bounds: pointer[i64]
 
     def __init__(self, utf8: Any, row_splits: Any, frame: Any, word_ends: Any, quoted: bool) -> None:
-        self.values, self.ends, self.quoted = Memory(utf8), Memory(word_ends), quoted
+        self.values, self.ends, self.quoted = HeldBuffer(utf8), HeldBuffer(word_ends), quoted
         self.word_bounds = checked_bounds(self.ends, self.values.view.len)
         self.take_rows(row_splits, self.ends.view.len // 8 - 1, frame)
 

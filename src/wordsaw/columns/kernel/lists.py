@@ -10,9 +10,8 @@ from cython.cimports.libc.string import memchr
 
 if not cython.compiled:
     from wordsaw.columns.kernel.blocks import Buffer
-    from wordsaw.columns.kernel.integers import integer_list, put_item
     from wordsaw.columns.kernel.native import Bytes, i32, i64, size
-    from wordsaw.columns.kernel.strings import string_list
+    from wordsaw.columns.kernel.objects import integer_list, put_item, string_list
 
 
 @cfunc

@@ -8,8 +8,7 @@ from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.buffers import memory_of
-    from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, load64, size, store64, u64
+    from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, load64, memory_of, size, store64, u64
 
 
 @cfunc

@@ -6,7 +6,7 @@ from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u8
-    from wordsaw.columns.kernel.utf8_rules import misplaced, out_of_range
+    from wordsaw.columns.kernel.utf8 import misplaced, out_of_range
 
 STRETCH = declare(cython.const[size], 128)  # bytes that are judged together
 

@@ -11,7 +11,7 @@ from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import ONES, Bytes, load32, load64, size, u8, u16, u64
-    from wordsaw.columns.kernel.utf8_rules import misplaced
+    from wordsaw.columns.kernel.utf8 import misplaced
     from wordsaw.unicode.kernel.case_points import flip_bytes
 
 # The byte of its window that each bit of `candidates_in` stands for.

@@ -14,8 +14,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, JobRef, Text, reserve
     from wordsaw.columns.kernel.native import Bytes, i64, load32, size, u8, u16, u32, u64
     from wordsaw.columns.kernel.rewriting import ENDS, GROWTH, SCRATCH, SLACK, TEXT
-    from wordsaw.columns.kernel.utf8 import decode_head, write_utf8
-    from wordsaw.columns.kernel.utf8_rules import is_continuation
+    from wordsaw.columns.kernel.utf8 import decode_head, is_continuation, write_utf8
     from wordsaw.unicode.kernel.case_marks import bit_places, candidates_in, flip_windows, mark_windows
     from wordsaw.unicode.kernel.case_points import flip_bytes
     from wordsaw.unicode.kernel.case_tables import (
