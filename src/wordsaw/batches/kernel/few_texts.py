@@ -42,7 +42,7 @@ def scan_strings(engine: Any, plan: Plan, strings: tuple[Any, ...], split_specia
     job: pointer[Job] = address(lanes.job)
     rows = declare(FewRows)
     characters: size = view_strings(strings, rows)
-    lanes.address, job.rows, job.count = cast(cython.size_t, job), rows, len(strings)
+    lanes.address, job.rows, job.count = cast(cython.size_t, job), address(rows[0]), len(strings)
     job.lanes[0].width, job.lanes[1].width, job.lanes[2].width, job.lanes[3].width = 4, 8, 8, 4
     if reserve(job, 0, min(characters, 4096)) and reserve(job, 1, job.count) and mark_end(job, 1, 0):
         engine.scan_block(
