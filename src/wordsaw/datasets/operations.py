@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from wordsaw.columns import forms
 from wordsaw.datasets.encoding import PER_TOKEN, Encoding
 from wordsaw.datasets.rows import (
     Rows,
@@ -37,11 +38,13 @@ CLASSES = {
 
 def is_tokenizer(function: object) -> bool:
     module = sys.modules.get("wordsaw.tokenizer.tokenizer")
-    return module is not None and isinstance(function, module.Tokenizer)
+    return forms.is_tokenizer(function) or (module is not None and isinstance(function, module.Tokenizer))
 
 
 def column_form(function: Any) -> Callable[..., Any] | None:
     """What does the work of `function` on a whole column, if it is one of our operations."""
+    if offered := forms.find_column_form(function):
+        return offered
     if isinstance(function, partial) and not function.args:
         whole = column_form(function.func)
         return whole and partial(whole, **function.keywords)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from wordsaw.datasets.errors import InputError
 from wordsaw.datasets.files import codec_of, decompressed
 from wordsaw.datasets.rows import Rows, find_column, row_count, with_type
 
@@ -58,7 +59,7 @@ class Reader:
 
     def fault_at(self, position: int, cause: str) -> ValueError:
         """An error that names the file, and the place that a block's `position` stands for."""
-        return self.fault(cause, f"row {position + 1}")
+        return InputError(self.path, position + 1, cause, "row")
 
     def splittable(self) -> bool:
         with open(self.path, "rb") as file:
@@ -96,8 +97,8 @@ class Reader:
         """The file's names for the columns that must hold text."""
         return [self.chosen[name or ""] for name in self.reading.texts] if self.chosen else []
 
-    def fault(self, cause: str, place: str = "") -> ValueError:
-        return ValueError(f"{self.path}{place and ', '}{place}: {cause}")
+    def fault(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(self.path, line, cause)
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Any, Any]]:
@@ -109,6 +110,10 @@ class Reader:
             except UnicodeError as error:
                 raise self.fault(f"{error}. State the file's real encoding.") from None
             except Exception as error:
-                if type(error) in (ValueError, MemoryError):  # ours, and not the kinds that pyarrow derives
+                if type(error) in (
+                    InputError,
+                    ValueError,
+                    MemoryError,
+                ):  # ours, and not the kinds that pyarrow derives
                     raise
                 raise self.fault(f"cannot be read, so it may be damaged or cut short: {error}") from error

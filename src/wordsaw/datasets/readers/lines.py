@@ -76,7 +76,7 @@ class LineReader(Reader):
             while position and (data := stream.read(min(position, BLOCK_BYTES))):
                 line += data.count(b"\n")
                 position -= len(data)
-        return self.fault(cause, f"line {line}")
+        return self.fault(cause, line)
 
 
 class TextReader(LineReader):

@@ -1,0 +1,22 @@
+"""The error for input that cannot be read."""
+
+from typing import Any
+
+
+class InputError(ValueError):
+    """A file of a corpus, or one of its rows, cannot be read.
+
+    `file` is the path, and for a member of an archive the archive's path and the member's name. `line`
+    counts from 1, and is None if the fault is not in one row. In Parquet and Arrow files it counts rows.
+    `cause` says what is wrong and how to mend it.
+
+    >>> print(InputError("a.jsonl", 7, "broken JSON."))
+    a.jsonl, line 7: broken JSON.
+    """
+
+    def __init__(self, file: str, line: int | None, cause: str, unit: str = "line") -> None:
+        super().__init__(f"{file}: {cause}" if line is None else f"{file}, {unit} {line}: {cause}")
+        self.file, self.line, self.cause, self.unit = file, line, cause, unit
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.file, self.line, self.cause, self.unit)
