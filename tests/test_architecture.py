@@ -10,6 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "src" / "wordsaw"
 # A part may import those before it.
 LAYERS = [
+    "advice",
     "extras",
     "checks",
     "columns",

@@ -27,7 +27,8 @@ def test_a_terminal_is_shown_controls_instead_of_obeying_them(command):
 def test_text_that_is_not_utf8_names_its_line(command):
     done = command("case", stdin=b"a\n\xe9\n")
     assert done.returncode == 1
-    assert "line 2 of standard input is not valid UTF-8" in done.stderr
+    assert "standard input, line 2: byte 0xE9 is not valid UTF-8" in done.stderr
+    assert done.stderr.endswith("with --encoding.\n")
 
 
 def test_a_line_end_is_a_word_end_for_the_final_sigma(command):

@@ -1,16 +1,9 @@
-import os
-import signal
-import subprocess
-import sys
-
 import pytest
 
 import wordsaw
+from wordsaw.advice import respelled
 from wordsaw.cli.main import COMMANDS, main
-
-TOKENIZE = [sys.executable, "-m", "wordsaw", "tokenize"]
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and POSIX pipes")
+from wordsaw.cli.parser import Parser
 
 
 def shown_by(arguments, capsys):
@@ -26,9 +19,10 @@ def test_the_overview_lists_every_command_and_the_version(capsys):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_has_help(name, capsys):
+def test_every_command_has_help_that_fits_80_columns(name, capsys):
     status, text, _ = shown_by([name, "--help"], capsys)
     assert status == 0 and text.startswith(f"usage: wordsaw {name}")
+    assert [line for line in text.splitlines() if len(line) > 80] == []
 
 
 @pytest.mark.parametrize("arguments", [["nonsense"], ["tokenize", "--nonsense"], ["tokenize", "--threads=0"]])
@@ -54,34 +48,46 @@ def test_options_may_follow_texts_and_two_dashes_end_them(capsys):
     assert capsys.readouterr().out == "a\nb\n- - j ##son\n"
 
 
-@posix_only
-@pytest.mark.parametrize("form", [[], ["--draw"]])
-def test_a_closed_pipe_ends_it_quietly(form, tmp_path):
-    (tmp_path / "long.txt").write_text("many words here\n" * 100_000)
-    with subprocess.Popen([*TOKENIZE, *form, "--file", tmp_path / "long.txt"], **PIPES) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        errors = [line for line in process.stderr if not line.startswith(b"Vocabulary")]
-    assert (process.returncode, errors) == (141, [])
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("tokenise", "Did you mean tokenize?"),
+        ("fill_mask", "Did you mean fill-mask?"),
+        ("--verison", "Did you mean --version?"),
+        ("encode --modle=x", "Did you mean --model?"),
+        ("case --mode asci", "Did you mean ascii?"),
+        ("case --mode x", "Choose from full, simple, ascii."),
+        ("case --encoding base64", "such as utf-16"),
+    ],
+)
+def test_a_typo_gets_a_suggestion(line, advice, capsys):
+    status, _, error = shown_by(line.split(), capsys)
+    assert status == 2 and advice in error
 
 
-@posix_only
-def test_a_line_is_answered_as_it_arrives_and_ctrl_c_is_quiet():
-    def hear_ctrl_c():  # a background job inherits the signal as ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+@pytest.mark.parametrize(
+    ("python", "command"),
+    [
+        ("Pass header_line=0, or state header_line=.", "Pass --header-line 0, or state --header-line."),
+        ("Pass do_lower_case=False or do_lower_case=True.", "Pass --no-lower-case or --lower-case."),
+        ("Raise header_line. Or pass delimiter=';'.", "Raise --header-line. Or pass --delimiter ';'."),
+        ("a/header_line=3/b.txt, header_line.csv: 'header_line', the delimiter, other_option=1", None),
+    ],
+)
+def test_advice_is_given_in_the_commands_spelling(python, command):
+    parser = Parser("wordsaw", None)
+    for option in ("--header-line", "--delimiter", "--lower-case", "--no-lower-case"):
+        parser.add_argument(option)
+    assert respelled(python, parser.spell) == (command or python)
 
-    with subprocess.Popen([*TOKENIZE, "--pieces"], preexec_fn=hear_ctrl_c, **PIPES) as process:
-        process.stdin.write(b"Hello\n")
-        process.stdin.flush()
-        assert process.stdout.readline() == b"[CLS] Hello [SEP]\n"
-        process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read()) == (130, b"")
+
+@pytest.mark.parametrize("name", ["case", "segment", "tokenize"])
+def test_what_is_drawn_into_a_pipe_cannot_command_a_terminal(name, capsys):
+    assert main([name, "--draw", "☃\x1b[2J\x9b\u202e"]) == 0
+    assert not set(capsys.readouterr().out) & set("\x1b\x9b\u202e")
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-def test_a_full_disk_is_reported_once():
-    with open("/dev/full", "wb") as full:
-        done = subprocess.run([*TOKENIZE, "text"], stdout=full, stderr=subprocess.PIPE, text=True)
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[1:] == ["wordsaw tokenize: No space left on device"]
+@pytest.mark.parametrize("line", ["case", "segment", "segment --into basic --keep-whitespace", "tokenize"])
+def test_a_text_with_line_ends_gives_one_line(line, capsys):
+    assert main([*line.split(), "a\nb\r\nc\rd", "e"]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 2

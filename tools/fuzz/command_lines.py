@@ -72,7 +72,8 @@ def spell_damaged(random: Random) -> None:
 
 
 def read(random: Random) -> None:
-    data = b"\n".join(b"".join(random.choices(FRAGMENTS, k=random.randrange(4))) for _ in range(4)) + b"\n"
+    rows = [b"".join(random.choices(FRAGMENTS, k=random.randrange(4))) for _ in range(4)]
+    data = b"\n".join([random.choice([b"", b"\xef\xbb\xbf"]) + b"a first line", *rows, b""])
     reading.BLOCK_BYTES = random.randint(1, 20)
     try:
         lines = b"".join(reading.utf8_blocks(io.BytesIO(data), "input")).decode().split("\n")[:-1]

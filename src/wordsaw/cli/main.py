@@ -1,15 +1,17 @@
-"""Finds the subcommand, runs it, and turns whatever stops it into an exit status."""
+"""Finds the subcommand, runs it, and tells its errors and warnings in one line each."""
 
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Callable, Sequence
-from functools import partial
+import warnings
+from argparse import SUPPRESS
+from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
 
 import wordsaw
-from wordsaw.cli.output import note
+from wordsaw.advice import OptionError, respelled
+from wordsaw.cli.output import drawing, note
+from wordsaw.cli.parser import Parser
+from wordsaw.cli.process import exit_status, mend_closed_streams
 
 # Each is a module of `commands` with `configure(parser)` and `run(args)`, whose docstring is its help.
 # Only the one that runs is imported.
@@ -37,25 +39,27 @@ JOBS = {
     },
 }
 COMMANDS = [name for commands in JOBS.values() for name in commands]
-# What a shell reports for a program that SIGINT or SIGPIPE ended.
-INTERRUPTED, PIPE_CLOSED = 130, 141
-
-
-class Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        note(f"{self.prog}: {message}. See {self.prog} --help.")
-        raise SystemExit(2)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv`, by default this process's, and return its exit status."""
+    mend_closed_streams()
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name not in COMMANDS:
-        overview().parse_args([name])  # prints the help, the version or an error, and exits
+        overview().parse([name])  # prints the help, the version or an error, and exits
         return 2
     # No command multiplies matrices in NumPy, whose threads would spin on the other cores after its import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    return exit_status(f"wordsaw {name}", lambda: run_command(name, arguments))
+    parser = Parser(f"wordsaw {name}", None)
+
+    def report(problem: Exception, *place: object) -> None:
+        message = one_line(problem)
+        advises = isinstance(problem, OptionError | Warning)
+        note(f"{parser.prog}: {respelled(message, parser.spell) if advises else message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = report  # type: ignore[assignment]
+        return exit_status(lambda: run_command(name, parser, arguments), report)
 
 
 def overview() -> Parser:
@@ -63,53 +67,20 @@ def overview() -> Parser:
         "\n".join([f"{job}:", *(f"  {name:<11}{summary}" for name, summary in commands.items())])
         for job, commands in JOBS.items()
     ]
-    parser = Parser(
-        prog="wordsaw",
-        usage="wordsaw COMMAND [options]",
-        description="\n\n".join([str(wordsaw.__doc__), *listing]),
-        epilog="Each command has its own --help.",
-        formatter_class=RawDescriptionHelpFormatter,
-    )
+    parser = Parser("wordsaw", "\n\n".join([str(wordsaw.__doc__), *listing]))
+    parser.usage, parser.epilog = "wordsaw COMMAND [options]", "Each command has its own --help."
     parser.add_argument("--version", action="version", version=f"wordsaw {wordsaw.__version__}")
-    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=SUPPRESS)
+    parser.add_argument("command", choices=COMMANDS, help=SUPPRESS)
     return parser
 
 
-def run_command(name: str, arguments: list[str]) -> None:
+def run_command(name: str, parser: Parser, arguments: list[str]) -> None:
     command = import_module(f"wordsaw.cli.commands.{name.replace('-', '_')}")
-    # With no width stated, argparse imports `shutil` and its compression libraries at each start.
-    formatter = partial(RawDescriptionHelpFormatter, width=100)
-    parser = Parser(prog=f"wordsaw {name}", description=command.__doc__, formatter_class=formatter)
+    parser.description = command.__doc__
     command.configure(parser)
-    # Options may stand between texts, but `parse_intermixed_args` loses a "--" in some Python versions.
-    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
-    command.run(parse(arguments))
-    sys.stdout.flush()
-
-
-def exit_status(program: str, work: Callable[[], None]) -> int:
-    try:
-        work()
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:
-        discard_output()
-        return PIPE_CLOSED
-    except Exception as error:
-        if os.environ.get("WORDSAW_TRACEBACK"):
-            raise
-        note(f"{program}: {one_line(error)}")
-        try:
-            sys.stdout.flush()
-        except OSError:
-            discard_output()
-        return 1
-    return 0
-
-
-def discard_output() -> None:
-    """Python flushes standard output at exit, which would fail again, and loudly."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    args = parser.parse(arguments)
+    with drawing(getattr(args, "draw", False)):
+        command.run(args)
 
 
 def one_line(error: Exception) -> str:

@@ -1,9 +1,11 @@
-"""Options that several commands take: which model, and how many threads."""
+"""Options that several commands take: which model, which encoding, and how many threads."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from argparse import _ArgumentGroup
+
     from wordsaw.tokenizer.tokenizer import Tokenizer
 
 
@@ -12,6 +14,21 @@ def positive(value: str) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise ArgumentTypeError(f"expected a whole number of at least 1, not {value!r}")
     return int(value)
+
+
+def encoding(name: str) -> str:
+    """An argument type for the name of a character set."""
+    try:
+        "".encode(name)
+    except (LookupError, UnicodeError):
+        raise ArgumentTypeError(f"expected one such as utf-16, gb18030 or cp1252, not {name!r}") from None
+    return name
+
+
+def add_encoding_option(parser: "ArgumentParser | _ArgumentGroup") -> None:
+    parser.add_argument(
+        "--encoding", type=encoding, metavar="NAME", help="such as gb18030 or utf-16; default: utf-8"
+    )
 
 
 def add_threads_option(parser: ArgumentParser) -> None:

@@ -1,22 +1,26 @@
 """Standard output: drawn for a terminal, or plain lines or JSON Lines for a pipe."""
 
-import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from rich.console import Console
+from wordsaw.cli.terminal.screen import console as console
+from wordsaw.cli.terminal.screen import visible as visible
 
-# What a terminal obeys instead of showing: controls but tab and line feed, and changes of direction.
-COMMANDING = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_drawing = False
 
 
-def add_output_options(parser: ArgumentParser) -> None:
+def add_output_options(
+    parser: ArgumentParser,
+    json: str = "write one line of JSON for each text",
+    draw: str = "draw as for a terminal, even in a pipe",
+) -> None:
+    """`--json` and `--draw`, each with its help."""
     forms = parser.add_mutually_exclusive_group()
-    forms.add_argument("--json", action="store_true", help="write one line of JSON for each text")
-    forms.add_argument("--draw", action="store_true", help="draw as for a terminal, even in a pipe")
+    forms.add_argument("--json", action="store_true", help=json)
+    forms.add_argument("--draw", action="store_true", help=draw)
 
 
 def output_form(args: Namespace) -> Literal["terminal", "plain", "json"]:
@@ -25,14 +29,20 @@ def output_form(args: Namespace) -> Literal["terminal", "plain", "json"]:
     return "terminal" if args.draw or sys.stdout.isatty() else "plain"
 
 
-def visible(text: str) -> str:
-    r"""`text` with what a terminal would obey spelled out as JSON does: ESC becomes `\u001b`."""
-    return re.sub(COMMANDING, lambda found: f"\\u{ord(found[0]):04x}", text)
+@contextmanager
+def drawing(asked_for: bool) -> Iterator[None]:
+    """What is drawn into a pipe is bound for a terminal, so it is written as for one."""
+    global _drawing
+    _drawing = asked_for
+    try:
+        yield
+    finally:
+        _drawing = False
 
 
 def write_bytes(utf8: bytes) -> None:
     """Write whole lines now. A pipe gets them as they are, and a terminal gets them `visible`."""
-    if sys.stdout.isatty():
+    if _drawing or sys.stdout.isatty():
         utf8 = visible(utf8.decode()).encode()
     left = memoryview(utf8)
     while left:  # under `python -u` a write may take only a part
@@ -41,7 +51,12 @@ def write_bytes(utf8: bytes) -> None:
 
 
 def write_lines(lines: Iterable[str]) -> None:
-    write_bytes("\n".join([*lines, ""]).encode())
+    r"""Write each as one line. A line end inside one is spelled `\n` or `\r`."""
+    lines = [part for line in lines for part in (["", line[1:]] if line[:1] == "\n" else [line])]
+    text = "\n".join([*lines, ""])
+    if "\r" in text or text.count("\n") > len(lines):
+        text = "".join(line.replace("\n", "\\n").replace("\r", "\\r") + "\n" for line in lines)
+    write_bytes(text.encode())
 
 
 def write_json(values: Iterable[object]) -> None:
@@ -58,8 +73,14 @@ def write_rows(rows: Any, as_json: bool, separator: str = " ") -> None:
     frame = (b"[", b",", b"]") if as_json else (b"", separator.encode(), b"")
     if rows._word_ends is None:
         spell_lines([Numbers(*buffers(rows), frame, False, as_json)], write_bytes)
+    elif not as_json and has_line_end(bytes(buffers(rows)[0]) + separator.encode()):
+        write_lines(map(separator.join, rows))
     else:
         spell_lines([Words(*buffers(rows), frame, rows._word_ends, as_json)], write_bytes)
+
+
+def has_line_end(utf8: bytes) -> bool:
+    return b"\n" in utf8 or b"\r" in utf8
 
 
 def buffers(rows: Any) -> tuple[Any, Any]:
@@ -69,15 +90,5 @@ def buffers(rows: Any) -> tuple[Any, Any]:
 
 def note(message: str) -> None:
     """Tell the user something on standard error, apart from the results."""
-    print(visible(message), file=sys.stderr, flush=True)
-
-
-def console(stderr: bool = False) -> "Console":
-    """A rich console that reads no markup in what it prints. Pass users' text through `visible` first."""
-    from rich.console import Console
-
-    class PipeAwareConsole(Console):
-        def on_broken_pipe(self) -> None:
-            raise BrokenPipeError
-
-    return PipeAwareConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
+    with suppress(OSError):  # a note that cannot be written must not stop the work
+        print(visible(message), file=sys.stderr, flush=True)

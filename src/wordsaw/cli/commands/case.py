@@ -32,5 +32,5 @@ def run(args: Namespace) -> None:
         for texts in read_blocks(args):
             write(conversion.apply(texts))
     else:  # no rule looks past a line's end, so a block of lines is converted as one text
-        for block in read_utf8(args.files):
+        for block in read_utf8(args.files, args.encoding):
             write_bytes(conversion.utf8(block))

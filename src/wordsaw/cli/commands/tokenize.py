@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
     fields = [field for field in FIELDS if getattr(args, field)]
     vocabulary = f"Vocabulary: {BUILT_IN} (built in; --model picks another)"
     if form == "terminal" and (args.draw or not fields):
-        from wordsaw.cli.token_view import draw
+        from wordsaw.cli.terminal.tokens import draw
 
         draw(tok, blocks, vocabulary if built_in else f"Vocabulary: {args.model}", not args.no_special_tokens)
         return

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from wordsaw.cli.output import console, visible
+from wordsaw.cli.terminal.screen import console, visible
 
 if TYPE_CHECKING:
     from wordsaw.tokenizer.tokenizer import Tokenizer

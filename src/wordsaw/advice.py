@@ -1,0 +1,18 @@
+"""Errors whose advice suits whoever reads it: a Python programmer, or a user of the command."""
+
+import re
+from collections.abc import Callable
+
+# At the start of a word: `name=`, `name=value`, `name="a value"`, or a name that has an underscore.
+MENTION = (
+    r"""(?<![^\s(])([a-zA-Z]\w*(?==)|[a-z]+_\w+(?![\w/-]|\.\w))(?:=("[^"]*"|'[^']*'|-?\w+(?:[-.]\w+)*)?)?"""
+)
+
+
+class OptionError(ValueError):
+    """A refusal whose message names options as Python spells them, such as `header_line=0`."""
+
+
+def respelled(message: str, spell: Callable[[str, str | None], str | None]) -> str:
+    """`message` with each option that it names replaced by `spell(name, value)`, unless that is None."""
+    return re.sub(MENTION, lambda found: spell(found[1], found[2]) or found[0], message)
