@@ -1,6 +1,7 @@
 from wordsaw.columns.kernel.blocks import Block as Block
 from wordsaw.columns.kernel.blocks import Buffer as Buffer
 from wordsaw.columns.kernel.blocks import null_rows as null_rows
+from wordsaw.columns.kernel.lists import check_splits as check_splits
 from wordsaw.columns.kernel.lists import has_surrogate as has_surrogate
 from wordsaw.columns.kernel.lists import nested_lists as nested_lists
 from wordsaw.columns.kernel.lists import strings as strings

@@ -1,69 +1,135 @@
 """Rows of different lengths in flat buffers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
-from wordsaw.columns._kernel import Buffer, has_surrogate, nested_lists, strings
+from wordsaw.columns._kernel import check_splits, has_surrogate, nested_lists, strings
 from wordsaw.columns.threads import Layout
 
 if TYPE_CHECKING:
     import numpy as np
+    import typing_extensions
+    from _typeshed import ReadableBuffer
     from numpy.typing import NDArray
+
+    Item = typing_extensions.TypeVar("Item", default=int)
+else:
+    Item = TypeVar("Item")
 
 #: The lanes of `Ragged`: int32 values, and row splits.
 ID_LANES: Layout = ((4, -1), (8, 0))
 #: The lanes of `RaggedWords`: UTF-8, the end of each word in it, and row splits.
 WORD_LANES: Layout = ((1, -1), (8, 0), (8, 1))
-_NO_ROWS: frozenset[int] = frozenset()
+PICKLE_VERSION = 1
 
 
-class Ragged:
-    """Rows of token ids: row `i` is `values[row_splits[i]:row_splits[i + 1]]`.
+class RaggedBuffers(NamedTuple):
+    """The memory of a `Ragged`, as read-only bytes."""
 
-    Indexing and iteration give lists, and None for a null row. Arrow libraries read it without a copy:
-    `pyarrow.array(ragged)`, `polars.Series(ragged)`.
+    values: memoryview  #: int32 ids, pairs of int32 for spans, or the UTF-8 of words
+    row_splits: memoryview  #: int64
+    word_ends: memoryview | None  #: for words, where each starts in `values` and the last one ends, as int64
+
+
+class PaddedRows(NamedTuple):
+    """Rows of one length, as int64 arrays."""
+
+    values: "NDArray[np.int64]"
+    mask: "NDArray[np.int64]"  #: 1 for an item and 0 for padding
+
+
+class Ragged(Generic[Item]):
+    """Rows of ids, words or spans: row `i` is `values[row_splits[i]:row_splits[i + 1]]`.
+
+    Indexing and iteration give lists. The row of a null text is None, which the types leave out. Arrow
+    libraries read the values without a copy: `pyarrow.array(ragged)`, `polars.Series(ragged)`.
     """
 
+    __module__ = "wordsaw"  # what pickles name
     __slots__ = ("_null_rows", "_splits", "_values", "_word_ends")
+    _kind = "ids"
 
-    def __init__(self, values: Buffer, row_splits: Buffer, null_rows: Sequence[int] = ()) -> None:
+    def __init__(
+        self, values: "ReadableBuffer", row_splits: "ReadableBuffer", null_rows: Collection[int] = ()
+    ) -> None:
+        """Share contiguous buffers of int32 values and int64 row splits."""
         self._values, self._splits = values, row_splits
-        self._null_rows = frozenset(null_rows) if null_rows else _NO_ROWS
-        self._word_ends: Buffer | None = None
+        self._null_rows = frozenset(null_rows)
+        self._word_ends: ReadableBuffer | None = None
 
     @property
-    def values(self) -> "NDArray[Any]":
-        """The ids of all rows, as int32."""
+    def values(self) -> "NDArray[np.int32]":
+        """The items of all rows: int32 for ids, two int32 for a span, and `str` objects for words."""
         return view(self._values, "int32")
 
     @property
     def row_splits(self) -> "NDArray[np.int64]":
-        """Where each row starts in `values`, and where the last one ends."""
-        return view(self._splits, "int64")
+        """Where each row starts in `values`, and where the last one ends. It is read-only."""
+        return view(_read_only(self._splits), "int64")
+
+    @property
+    def null_rows(self) -> list[int]:
+        """The numbers of the rows whose text was null, in order."""
+        return sorted(self._null_rows)
+
+    def buffers(self) -> RaggedBuffers:
+        """The rows' memory, without a copy and without NumPy."""
+        word_ends = None if self._word_ends is None else _read_only(self._word_ends)
+        return RaggedBuffers(_read_only(self._values), _read_only(self._splits), word_ends)
+
+    def padded(
+        self, fill: int = 0, *, length: int | None = None, left: bool = False, rows: slice = slice(None)
+    ) -> PaddedRows:
+        """The ids or spans of `rows`, filled up to `length` or to the longest. A null row is all padding."""
+        import numpy
+
+        start, stop, step = rows.indices(len(self))
+        if step != 1:
+            raise ValueError(f"rows must be a slice without a step, not {rows}")
+        if self._word_ends is not None:
+            raise TypeError("only ids and spans can be padded, not words")
+        splits = self.row_splits[start : max(start, stop) + 1]
+        lengths = splits[1:] - splits[:-1]
+        longest = int(lengths.max(initial=0))
+        if length is not None and longest > length:
+            row = start + int(lengths.argmax())
+            raise ValueError(f"row {row} has {longest} items, more than length={length}. Truncate it first.")
+        places = numpy.arange(longest if length is None else length)
+        mask = (places[::-1] if left else places) < lengths[:, None]
+        items = self.values[splits[0] : splits[-1]]
+        values = numpy.full(mask.shape + items.shape[1:], fill, "int64")
+        values[mask] = items
+        return PaddedRows(values, mask.astype("int64"))
 
     def __len__(self) -> int:
-        return len(self._splits) // 8 - 1
+        return memoryview(self._splits).nbytes // 8 - 1
 
-    def __getitem__(self, row: int | slice) -> Any:
+    @overload
+    def __getitem__(self, row: int) -> list[Item]: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[list[Item]]: ...
+    def __getitem__(self, row: int | slice) -> list[Item] | list[list[Item]] | None:
+        count = len(self)
         if isinstance(row, slice):
-            return [self[number] for number in range(len(self))[row]]
-        if not -len(self) <= index(row) < len(self):
-            raise IndexError(f"row {row} is out of range for {len(self)} rows")
-        row = index(row) % len(self)
-        if row in self._null_rows:
-            return None
-        return nested_lists(self._values, self._word_ends, self._splits, row, row + 1)[0]
+            return [self[number] for number in range(count)[row]]
+        if not -count <= index(row) < count:
+            raise IndexError(f"row {row} is out of range for {count} rows")
+        row = index(row) % count
+        return None if row in self._null_rows else self._lists(row, row + 1)[0]
 
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.__getitem__, range(len(self)))
+    def __iter__(self) -> Iterator[list[Item]]:
+        return (self[row] for row in range(len(self)))
 
-    def to_list(self) -> list[Any]:
+    def to_list(self) -> list[list[Item]]:
         """All rows as lists."""
-        rows: list[Any] = nested_lists(self._values, self._word_ends, self._splits, 0, len(self))
+        rows: list[Any] = self._lists(0, len(self))
         for row in self._null_rows:
             rows[row] = None
         return rows
+
+    def _lists(self, start: int, stop: int) -> list[list[Item]]:
+        return nested_lists(self._values, self._word_ends, self._splits, start, stop, self._kind == "spans")
 
     def __eq__(self, other: object) -> bool:
         return self.to_list() == other.to_list() if isinstance(other, Ragged) else NotImplemented
@@ -73,11 +139,32 @@ class Ragged:
 
         return f"<Ragged, {len(self)} rows: {reprlib.repr(self[:7])}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        stored = {
+            name: part if part is None else bytes(part) for name, part in self.buffers()._asdict().items()
+        }
+        kind = "spans" if type(self).__name__ == "RaggedSpans" else self._kind
+        state = {"version": PICKLE_VERSION, "kind": kind, "null_rows": self.null_rows, **stored}
+        return Ragged, (b"", b""), state
+
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, tuple):  # wordsaw 0.1.0 stored the slots themselves
+            for name in Ragged.__slots__:
+                setattr(self, name, state[1][name])
+            return
+        if state["version"] > PICKLE_VERSION:
+            raise ValueError("this Ragged was pickled by a newer wordsaw. Upgrade wordsaw to open it.")
+        self.__class__ = {kind._kind: kind for kind in (Ragged, RaggedSpans, RaggedWords)}[state["kind"]]
+        Ragged.__init__(self, bytearray(state["values"]), state["row_splits"], state["null_rows"])
+        self._word_ends = state["word_ends"]
+
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         import nanoarrow
 
         items = self._arrow_items()
-        buffers = [validity_bitmap(len(self), self._null_rows), self.row_splits]
+        splits = self.row_splits.copy()  # Arrow trusts them, so nobody may change them after the check
+        check_splits(splits, items.length)
+        buffers = [validity_bitmap(len(self), self._null_rows), splits]
         kind = nanoarrow.large_list(items.schema)
         rows = nanoarrow.c_array_from_buffers(
             kind, len(self), buffers, len(self._null_rows), children=[items]
@@ -87,29 +174,51 @@ class Ragged:
     def _arrow_items(self) -> Any:
         import nanoarrow
 
-        return nanoarrow.c_array_from_buffers(
-            nanoarrow.int32(), len(self._values) // 4, [None, self.values], 0
-        )
+        return nanoarrow.c_array_from_buffers(nanoarrow.int32(), len(self.values), [None, self.values], 0)
 
 
-class RaggedWords(Ragged):
+class RaggedSpans(Ragged[tuple[int, int]]):
+    """Rows of `(start, end)`. `values` has one line for each."""
+
+    __slots__ = ()
+    _kind = "spans"
+
+    @property
+    def values(self) -> "NDArray[np.int32]":
+        return super().values.reshape(-1, 2)
+
+    def _arrow_items(self) -> Any:
+        import nanoarrow
+
+        numbers = nanoarrow.c_array(self.values.ravel())
+        kind = nanoarrow.fixed_size_list(nanoarrow.int32(), 2)
+        return nanoarrow.c_array_from_buffers(kind, len(self.values), [None], 0, children=[numbers])
+
+
+class RaggedWords(Ragged[str]):
     """Rows of words, kept as UTF-8 until they are asked for."""
 
     __slots__ = ()
-    _word_ends: Buffer
+    _kind = "words"
+    _word_ends: "ReadableBuffer"
 
     def __init__(
-        self, utf8: Buffer, word_ends: Buffer, row_splits: Buffer, null_rows: Sequence[int] = ()
+        self,
+        utf8: "ReadableBuffer",
+        word_ends: "ReadableBuffer",
+        row_splits: "ReadableBuffer",
+        null_rows: Collection[int] = (),
     ) -> None:
         super().__init__(utf8, row_splits, null_rows)
         self._word_ends = word_ends
 
     @property
-    def values(self) -> "NDArray[Any]":
+    def values(self) -> "NDArray[np.object_]":  # type: ignore[override]
         """The words of all rows, as an array of `str` objects that is made at each call."""
         import numpy
 
-        return numpy.array(strings(self._values, self._word_ends, 0, len(self._word_ends) // 8 - 1), object)
+        count = memoryview(self._word_ends).nbytes // 8 - 1
+        return numpy.array(strings(self._values, self._word_ends, 0, count), object)
 
     def _arrow_items(self) -> Any:
         import nanoarrow
@@ -124,6 +233,11 @@ class RaggedWords(Ragged):
         return nanoarrow.c_array_from_buffers(nanoarrow.large_string(), len(ends) - 1, buffers, 0)
 
 
+def _read_only(buffer: "ReadableBuffer") -> memoryview:
+    whole = memoryview(buffer)
+    return whole.cast("B").toreadonly() if whole.nbytes else memoryview(b"")
+
+
 def view(buffer: Any, dtype: str) -> "NDArray[Any]":
     """A lane as a NumPy array, without a copy."""
     import numpy
@@ -131,7 +245,7 @@ def view(buffer: Any, dtype: str) -> "NDArray[Any]":
     return numpy.frombuffer(buffer, dtype)
 
 
-def validity_bitmap(count: int, null_rows: "Sequence[int] | frozenset[int]") -> "NDArray[np.uint8] | None":
+def validity_bitmap(count: int, null_rows: Collection[int]) -> "NDArray[np.uint8] | None":
     """Arrow's bitmap of the rows that are not null, or None if all are valid."""
     if not null_rows:
         return None

@@ -2,12 +2,21 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from wordsaw.columns._kernel import Offsets, Padded, Source, Strings, Views, null_rows
 
-#: A list, tuple or NumPy array of `str`, or an Arrow string column (pyarrow, Polars, pandas).
-TextsLike: TypeAlias = Any
+
+class ArrowArrayLike(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
+
+
+class ArrowStreamLike(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+#: A list, tuple, NumPy array or other iterable of `str`, or an Arrow string column (pyarrow, Polars, pandas).
+TextsLike: TypeAlias = Iterable[str | None] | ArrowArrayLike | ArrowStreamLike
 
 
 class Texts:
@@ -15,7 +24,7 @@ class Texts:
 
     __slots__ = ("count", "nulls", "sources", "units")
 
-    def __init__(self, texts: TextsLike) -> None:
+    def __init__(self, texts: "TextsLike | Texts | Source") -> None:
         self.sources: list[Source] = [Strings(tuple(texts))] if type(texts) is list else _sources(texts)
         self.count = self.units = self.nulls = 0
         for source in self.sources:
@@ -46,7 +55,7 @@ def is_arrow(texts: object) -> bool:
     return hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__")
 
 
-def _sources(texts: TextsLike) -> list[Source]:
+def _sources(texts: object) -> list[Source]:
     if isinstance(texts, Texts):
         return texts.sources
     if isinstance(texts, Source):

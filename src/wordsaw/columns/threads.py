@@ -3,9 +3,9 @@
 import os
 from _thread import allocate_lock
 from collections.abc import Callable, Sequence
-from operator import index
 from typing import TYPE_CHECKING, TypeAlias
 
+from wordsaw.checks import at_least
 from wordsaw.columns._kernel import Block, Buffer
 from wordsaw.columns.texts import Texts
 
@@ -28,9 +28,7 @@ def thread_count(threads: int | None) -> int:
     """`threads` if it is valid, or for None the cores that this process may run on."""
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if index(threads) < 1:
-        raise ValueError(f"threads must be at least 1, or None for all cores, not {threads}")
-    return threads
+    return at_least(1, "threads", threads)
 
 
 def run(
@@ -41,7 +39,7 @@ def run(
     workers = 1 if threads is None and useful < 2 else min(thread_count(threads), useful)
     result = Block(layout)
     if workers > 1:
-        _Crew(kernel, texts, layout, result, workers, grain // 2).run()
+        Workers(kernel, texts, layout, result, workers, grain // 2).run()
         return result.take()
     unsized = texts.units > 2 * LARGEST_BLOCK
     for source in texts.sources:
@@ -62,7 +60,7 @@ def _size_ahead(result: Block, done: int, texts: Texts) -> bool:
     return False
 
 
-class _Crew:
+class Workers:
     """Threads take blocks in turn. Whoever finds the next block finished appends it, so none waits."""
 
     def __init__(

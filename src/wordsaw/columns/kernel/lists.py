@@ -1,4 +1,4 @@
-"""Python lists from flat results."""
+"""Python lists from flat results. Their buffers may come from anywhere, so all bounds are checked."""
 
 import gc
 from typing import Any
@@ -9,13 +9,12 @@ from cython.cimports.cpython.list import PyList_New
 from cython.cimports.libc.string import memchr
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.blocks import Buffer
-    from wordsaw.columns.kernel.native import Bytes, i32, i64, size
-    from wordsaw.columns.kernel.objects import integer_list, put_item, string_list
+    from wordsaw.columns.kernel.native import Bytes, Memory, i32, i64, memory_of, size
+    from wordsaw.columns.kernel.objects import integer, integer_list, put_item, string_list
 
 
 @cfunc
-def check_rows(ends: Buffer, start: size, stop: size, items: size) -> pointer[i64]:
+def check_rows(ends: Memory, start: size, stop: size, items: size) -> pointer[i64]:
     """The ends as integers, once it is sure that rows `start` to `stop` lie within `items`."""
     bounds: pointer[i64] = cast(pointer[i64], ends.data)
     if not 0 <= start <= stop < ends.length // 8:
@@ -29,28 +28,52 @@ def check_rows(ends: Buffer, start: size, stop: size, items: size) -> pointer[i6
     return bounds
 
 
-def strings(utf8: Buffer, ends: Buffer, start: size, stop: size) -> Any:
-    """Items `start` to `stop` of a lane of UTF-8, as a list of `str`."""
+def check_splits(row_splits: object, items: size) -> None:
+    ends: Memory = memory_of(row_splits)
+    check_rows(ends, 0, ends.length // 8 - 1, items)
+
+
+@cfunc
+def checked_strings(utf8: Memory, ends: Memory, start: size, stop: size) -> object:
     return string_list(utf8.data, check_rows(ends, start, stop, utf8.length) + start, stop - start)
 
 
-def nested_lists(values: Buffer, word_ends: Any, row_splits: Buffer, start: size, stop: size) -> Any:
-    """Rows `start` to `stop` as lists: of int32 values, or of words if there are `word_ends`."""
-    items: size = values.length // 4 if word_ends is None else len(word_ends) // 8 - 1
-    bounds: pointer[i64] = check_rows(row_splits, start, stop, items)
-    result: object = PyList_New(stop - start)
+def strings(utf8: object, ends: object, start: size, stop: size) -> list[str]:
+    """Items `start` to `stop` of a lane of UTF-8."""
+    return checked_strings(memory_of(utf8), memory_of(ends), start, stop)
+
+
+@cfunc
+def pair_list(values: pointer[i32], count: size) -> object:
+    result: object = PyList_New(count)
+    index: size
+    for index in range(count):
+        put_item(result, index, (integer(values[2 * index]), integer(values[2 * index + 1])))
+    return result
+
+
+def nested_lists(
+    values: object, word_ends: object, row_splits: object, start: size, stop: size, pairs: cython.bint
+) -> list[Any]:
+    """Rows `start` to `stop` as lists: of int32 values, of `pairs` of them, or of words if there are ends."""
+    flat: Memory = memory_of(values)
+    ends: Memory = flat if word_ends is None else memory_of(word_ends)
+    items: size = flat.length // (8 if pairs else 4) if word_ends is None else ends.length // 8 - 1
+    bounds: pointer[i64] = check_rows(memory_of(row_splits), start, stop, items)
+    numbers: pointer[i32] = cast(pointer[i32], flat.data)
+    result: list[Any] = PyList_New(stop - start)
     row: size
     pause: cython.bint = stop - start > 256 and gc.isenabled()
     if pause:
         gc.disable()  # these lists can hold no cycle, and collections would take most of the time
     try:
         for row in range(start, stop):
-            if word_ends is None:
-                items_of_row = integer_list(
-                    cast(pointer[i32], values.data) + bounds[row], bounds[row + 1] - bounds[row]
-                )
+            if word_ends is not None:
+                items_of_row = checked_strings(flat, ends, bounds[row], bounds[row + 1])
+            elif pairs:
+                items_of_row = pair_list(numbers + 2 * bounds[row], bounds[row + 1] - bounds[row])
             else:
-                items_of_row = strings(values, word_ends, bounds[row], bounds[row + 1])
+                items_of_row = integer_list(numbers + bounds[row], bounds[row + 1] - bounds[row])
             put_item(result, row - start, items_of_row)
     finally:
         if pause:
@@ -58,10 +81,11 @@ def nested_lists(values: Buffer, word_ends: Any, row_splits: Buffer, start: size
     return result
 
 
-def has_surrogate(utf8: Buffer) -> bool:
+def has_surrogate(utf8: object) -> bool:
     """Whether a lane holds a lone surrogate, which a `str` may have and real UTF-8 may not."""
-    lead: Bytes = utf8.data
-    last: Bytes = utf8.data + utf8.length - 1
+    text: Memory = memory_of(utf8)
+    lead: Bytes = text.data
+    last: Bytes = text.data + text.length - 1
     while lead < last:
         lead = cast(Bytes, memchr(lead, 0xED, last - lead))
         if not lead:
