@@ -13,6 +13,13 @@ class OptionError(ValueError):
     """A refusal whose message names options as Python spells them, such as `header_line=0`."""
 
 
+class InputError(OptionError):
+    """A part of the input cannot be used: a text that a model was given, or a file or row of a corpus.
+
+    A model's error has the text's `row`. That of a corpus has the `file` and the `line`.
+    """
+
+
 def respelled(message: str, spell: Callable[[str, str | None], str | None]) -> str:
     """`message` with each option that it names replaced by `spell(name, value)`, unless that is None."""
     return re.sub(MENTION, lambda found: spell(found[1], found[2]) or found[0], message)
