@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,11 +22,28 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 
+NOT_QUICK = ("gpu", "hub", "slow", "torch")
+HEAVY_LIBRARIES = ("datasets", "ray", "sentence_transformers", "torch", "transformers")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help=f"leave out tests marked {', '.join(NOT_QUICK)}")
+
+
+def pytest_configure(config):
+    """The quick tier sees no Hub, no cache and no heavy library, so that a test without its mark fails."""
+    if config.getoption("quick"):
+        wanted = [config.option.markexpr, *(f"not {mark}" for mark in NOT_QUICK)]
+        config.option.markexpr = " and ".join(f"({part})" for part in wanted if part)
+        cache = tempfile.TemporaryDirectory()
+        config.add_cleanup(cache.cleanup)
+        os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=cache.name)
+        sys.modules.update(dict.fromkeys(HEAVY_LIBRARIES))  # None makes their import fail
+
 
 def run_in_terminal(command, stdin=b"", env=None, **options):
     """Run `command` with a terminal of 100 columns as its standard output."""
     pty = pytest.importorskip("pty")
-    import tempfile
     import termios
 
     screen, terminal = pty.openpty()

@@ -1,9 +1,10 @@
-"""Runs the examples in the README and the manual. docs/development.md describes the kinds of block."""
+"""Runs the examples in the README, the manual and the docstrings. docs/development.md has the rules."""
 
 import doctest
 import os
 import re
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .*-->\n+)?( *)```(\w*).*\n((?:.*\n)*?)\2```$", re.MULTILINE)
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 CALLS_WORDSAW = re.compile(r"(^|\| *)wordsaw ", re.MULTILINE)
+NEEDS = {
+    "hub": r"from_pretrained\(|--model |-m |wordsaw (answer|fill-mask|embed|rerank|classify|entities)",
+    "torch": r"""(import|from|wordsaw\.) ?(torch|transformers|sentence_transformers|datasets)\b|["']pt["']""",
+}
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -77,9 +82,34 @@ def empty_folder_with_the_command(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def marked(path, code, *marks):
+    """A case for the file whose examples are `code`, with the marks for what they use."""
+    marks += tuple(getattr(pytest.mark, mark) for mark, sign in NEEDS.items() if re.search(sign, code))
+    return pytest.param(path, marks=marks, id=path.relative_to(ROOT).as_posix())
+
+
+def pages():
+    for page in PAGES:
+        code = "".join(code for _, code, _ in examples(page.read_text(encoding="utf-8")))
+        yield marked(page, code, pytest.mark.slow)
+
+
+def modules():
+    for path in sorted(ROOT.glob("src/wordsaw/**/*.py")):
+        if code := re.findall(r">>> .*", path.read_text(encoding="utf-8")):
+            yield marked(path, "\n".join(code))
+
+
+@pytest.mark.parametrize("page", list(pages()))
 def test_the_examples_run_and_give_what_the_page_shows(page):
     run_page(page.read_text(encoding="utf-8"), str(page))
+
+
+@pytest.mark.parametrize("path", list(modules()))
+def test_the_examples_in_docstrings_give_what_they_show(path):
+    name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
+    failed, tried = doctest.testmod(import_module(name), verbose=False, optionflags=LENIENT)
+    assert tried and not failed
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from wordsaw.unicode.case import lower as lower
     from wordsaw.unicode.case import upper as upper
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported at its first use, so that a program pays only for the parts that it calls.
 _HOMES = {
