@@ -114,23 +114,17 @@ def speed(text: str, work: Callable[[], Any]) -> float:
 
 def encode_speed(text: str, form: str, threads: int, ending: str = "txt") -> float:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
-    from wordsaw.datasets.encoding import Encoding
+    from wordsaw.datasets.encoding import EncodeOptions
     from wordsaw.datasets.readers.base import Reading
-    from wordsaw.datasets.shards.corpus import Output, encode_corpus, on_threads
+    from wordsaw.datasets.shards.ids import EncodeWork
+    from wordsaw.datasets.shards.job import Output
+    from wordsaw.datasets.shards.run import on_threads, run_job
 
     def run(name: str, tok: Any) -> float:
         with TemporaryDirectory() as folder:
             output = Output(folder, form, "zstd" if form == "parquet" else None)
-            arguments = (
-                [input_file(name, ending)],
-                Reading(),
-                tok,
-                Encoding(),
-                None,
-                output,
-                on_threads(threads),
-            )
-            return speed(name, lambda: encode_corpus(*arguments))
+            paths, work = [input_file(name, ending)], EncodeWork(tok, EncodeOptions())
+            return speed(name, lambda: run_job(paths, Reading(), work, output, on_threads(threads)))
 
     run("ten lines", load_wordsaw(UNCASED))
     return run(text, load_wordsaw(MODELS[text]))

@@ -14,7 +14,7 @@ PER_TOKEN = ("input_ids", "token_type_ids", "offset_mapping")
 MADE = (*PER_TOKEN, "window")
 
 
-class Encoding(NamedTuple):
+class EncodeOptions(NamedTuple):
     """What to make of each text. Without a `max_length` nothing is cut."""
 
     add_special_tokens: bool = True
@@ -69,6 +69,9 @@ class Encoding(NamedTuple):
         if not self.windows:
             return kept | made
         return take_rows(kept, sources) | made | {"window": _window_numbers(sources)}
+
+
+Encoding = EncodeOptions  # the name in the pickles of 0.1.0
 
 
 def _with_null_rows(made: Rows, sources: Any, nulls: list[int], count: int) -> tuple[Rows, Any]:

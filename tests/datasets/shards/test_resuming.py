@@ -56,7 +56,7 @@ def test_a_run_resumes_from_the_state_before_each_change_to_the_folder(encode, t
 
     with monkeypatch.context() as patch:
         patch.setattr(
-            "wordsaw.datasets.shards.tasks.Crew.commit_later", lambda _, shard, last: shard.commit(last)
+            "wordsaw.datasets.shards.workers.Workers.commit_later", lambda _, shard, last: shard.commit(last)
         )
         for name in ("replace", "remove", "rmdir"):
             patch.setattr(os, name, after_a_copy(getattr(os, name)))
@@ -145,7 +145,7 @@ def test_a_folder_with_other_files_is_refused(encode, source, tmp_path, name):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="folders cannot be locked there")
 def test_two_runs_cannot_share_a_folder(encode, source, tmp_path):
-    with Folder(tmp_path / "out", "").held(), pytest.raises(ValueError, match="another run"):
+    with Folder(tmp_path / "out", "numpy").held(), pytest.raises(ValueError, match="another run"):
         encode(source)
 
 

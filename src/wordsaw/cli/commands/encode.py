@@ -15,8 +15,10 @@ from typing import Any
 from wordsaw.cli.corpus import add_corpus_options, amount, corpus_of, counted, progress_bar, reading_of
 from wordsaw.cli.options import add_threads_option, add_tokenizer_options, load_tokenizer, positive
 from wordsaw.cli.output import add_output_options, output_form, write_json, write_lines
-from wordsaw.datasets.encoding import Encoding
-from wordsaw.datasets.shards.corpus import SHARD_BYTES, Engine, Outcome, Output, encode_corpus, on_threads
+from wordsaw.datasets.encoding import EncodeOptions
+from wordsaw.datasets.shards.ids import EncodeWork
+from wordsaw.datasets.shards.job import SHARD_BYTES, Output
+from wordsaw.datasets.shards.run import Outcome, Runner, on_threads, run_job
 from wordsaw.datasets.shards.writers import WRITERS
 
 
@@ -86,22 +88,14 @@ def run(args: Namespace) -> None:
         args.shard_size,
     )
     special = not args.no_special_tokens
-    encoding = Encoding(special, args.max_length, args.truncation, args.windows, args.stride, args.offsets)
-    engine = engine_of(args)
+    options = EncodeOptions(
+        special, args.max_length, args.truncation, args.windows, args.stride, args.offsets
+    )
+    runner = runner_of(args)
     with corpus_of(args, without=args.output) as corpus:
-        tokenizer = load_tokenizer(args)
+        work = EncodeWork(load_tokenizer(args), options, args.pair)
         with progress_bar(corpus.bytes, args.draw or sys.stderr.isatty()) as progress:
-            outcome = encode_corpus(
-                corpus.paths,
-                reading,
-                tokenizer,
-                encoding,
-                args.pair,
-                output,
-                engine,
-                progress,
-                corpus.streams,
-            )
+            outcome = run_job(corpus.paths, reading, work, output, runner, progress, corpus.streams)
     facts = summary(outcome, args.output, len(corpus.paths), time.perf_counter() - started)
     if output_form(args) == "json":
         write_json([facts])
@@ -109,7 +103,7 @@ def run(args: Namespace) -> None:
         write_lines(sentences(facts))
 
 
-def engine_of(args: Namespace) -> Engine:
+def runner_of(args: Namespace) -> Runner:
     if args.engine == "local" and args.ray_address:
         raise ValueError("--ray-address is for --engine ray")
     if args.engine != "ray" and not args.ray_address:

@@ -11,8 +11,10 @@ from typing import Any
 from unittest.mock import patch
 
 from wordsaw.columns.threads import thread_count
+from wordsaw.datasets.shards.folder import Folder
+from wordsaw.datasets.shards.job import Job, Progress
 from wordsaw.datasets.shards.plan import Task
-from wordsaw.datasets.shards.tasks import Crew, Job, Progress
+from wordsaw.datasets.shards.workers import Workers
 from wordsaw.extras import require
 
 # Ray reads the second when it is imported. With it off, Ray stays on loopback and seeks no route outward.
@@ -24,7 +26,8 @@ def on_ray(
 ) -> None:
     """Join the cluster at `address`, or start one for this run alone."""
     require("ray", "ray", "pandas")
-    left = [task for task in tasks if not job.folder.is_done(task.name)]
+    folder = Folder(job.output.folder, job.output.format)
+    left = [task for task in tasks if not folder.is_done(task.name)]
     progress(sum(task.bytes for task in tasks) - sum(task.bytes for task in left), True)
     if not left:
         return
@@ -52,12 +55,12 @@ def _work(job_at: Any, tasks_at: Any, row: dict[str, Any]) -> dict[str, Any]:
     task = ray.get(tasks_at)[row["id"]]
     try:
         job = ray.get(job_at)
-        for path in (job.folder.plan, *(span.path for span in task.spans)):
+        for path in (Folder(job.output.folder, job.output.format).plan, *(span.path for span in task.spans)):
             if not os.path.exists(path):
                 raise FileNotFoundError(
                     f"a worker cannot see {path}. Mount the input and output on every node."
                 )
-        Crew(job, [task], 1, lambda size, earlier: None).run()
+        Workers(job, [task], 1, lambda size, earlier: None).run()
     except (ValueError, OSError) as error:  # sent as a value, since Ray would bury it in its own traces
         return {"bytes": 0, "error": pickle.dumps(error).hex()}
     return {"bytes": task.bytes, "error": ""}

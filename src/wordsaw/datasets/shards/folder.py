@@ -14,6 +14,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from wordsaw.datasets.files import MANIFEST, UNFINISHED
+from wordsaw.datasets.shards.writers import ENDINGS
 
 #: Rises when a reader of the output, or a resumed run, would otherwise go wrong.
 FORMAT_VERSION = 1
@@ -33,8 +34,8 @@ class Receipt(NamedTuple):
 
 
 class Folder:
-    def __init__(self, path: str, ending: str) -> None:
-        self.path, self.ending = os.path.abspath(path), ending
+    def __init__(self, path: str, form: str) -> None:
+        self.path, self.ending = os.path.abspath(path), ENDINGS[form]
         self.manifest = os.path.join(self.path, MANIFEST)
         self.work = os.path.join(self.path, UNFINISHED)
         self.plan = os.path.join(self.work, "plan.json")

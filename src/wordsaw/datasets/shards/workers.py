@@ -1,0 +1,155 @@
+"""Carries out tasks: threads read in turn, work side by side, and write in order."""
+
+from collections.abc import Iterator, Sequence
+from threading import Condition, Lock, Thread
+
+from wordsaw.datasets.shards.folder import Folder
+from wordsaw.datasets.shards.job import Job, Progress
+from wordsaw.datasets.shards.plan import Bundle, Task, bundles
+from wordsaw.datasets.shards.shard import Shard, Worked, worked
+
+
+class TaskRun:
+    """One task, on which any number of threads can `work`."""
+
+    def __init__(self, pool: "Workers", task: Task, number: int) -> None:
+        self.pool, self.job, self.number = pool, pool.job, number
+        self.bundles = self.bundles_to_do(task)
+        self.reading, self.turns = Lock(), Condition()
+        self.ready: dict[int, Worked | None] = {}  # None ends the task
+        self.taken = self.written = self.workers = 0
+        self.ended = self.writing = False
+        self.shard: Shard | None = None
+
+    def bundles_to_do(self, task: Task) -> Iterator[Bundle]:
+        if self.pool.folder.is_done(task.name):
+            self.pool.progress(task.bytes, True)
+            return
+        shard, done, left = "", False, task.bytes
+        for bundle in bundles(task, self.job.reading, self.job.output.shard_bytes):
+            if bundle.shard != shard:
+                shard, done = bundle.shard, self.pool.folder.receipt(bundle.shard) is not None
+            consumed = min(sum(block.consumed for _, block in bundle.blocks), left)
+            left -= consumed
+            self.pool.progress(consumed, done)
+            if not done:
+                yield bundle
+            elif self.pool.errors:
+                return
+        self.pool.progress(left, done)
+
+    def work(self) -> None:
+        while not self.ended:
+            with self.turns:  # reading waits for writing, which bounds the memory
+                while self.taken - self.written > self.workers + 1 and not self.pool.errors:
+                    self.turns.wait(0.05)
+            turn = self.taken
+            try:
+                with self.reading:
+                    if self.ended or self.pool.errors:
+                        return
+                    turn, self.taken = self.taken, self.taken + 1
+                    bundle = self.next_bundle(turn)
+                self.hand_in(turn, bundle and worked(self.job, bundle))
+            except BaseException as error:
+                self.pool.errors[self.number, turn] = error
+                return
+
+    def next_bundle(self, turn: int) -> Bundle | None:
+        try:
+            bundle = next(self.bundles, None)
+        except BaseException as error:  # noted before the next reader can take the silence for the end
+            self.pool.errors[self.number, turn] = error
+            raise
+        self.ended = bundle is None
+        return bundle
+
+    def hand_in(self, turn: int, part: Worked | None) -> None:
+        """Whoever finds the next part ready, and nobody writing, writes it, so that no thread waits."""
+        with self.turns:
+            self.ready[turn] = part
+            if self.writing:
+                return
+            self.writing = True
+        while True:
+            with self.turns:
+                self.turns.notify_all()
+                if self.written not in self.ready or self.pool.errors:
+                    self.writing = False
+                    return
+                part = self.ready.pop(self.written)
+            self.write(part)
+            self.written += 1
+
+    def write(self, part: Worked | None) -> None:
+        if self.shard and (part is None or part.shard != self.shard.name):
+            whole, self.shard = self.shard, None
+            self.pool.commit_later(whole, last=part is None)
+        if part:
+            self.shard = self.shard or Shard(self.pool.folder, self.job.output, part.shard)
+            self.shard.write(part)
+
+
+class Workers:
+    """Each thread takes tasks while there are any, and then helps with those that are left."""
+
+    def __init__(self, job: Job, tasks: Sequence[Task], threads: int, progress: Progress) -> None:
+        self.job, self.threads, self.progress = job, threads, progress
+        self.folder = Folder(job.output.folder, job.output.format)
+        self.waiting = enumerate(tasks)
+        self.running: list[TaskRun] = []
+        self.choosing, self.committing = Lock(), Lock()
+        self.commits: list[Thread] = []
+        self.errors: dict[tuple[int, int], BaseException] = {}
+
+    def run(self) -> None:
+        helpers = [Thread(target=self.work, name="wordsaw") for _ in range(self.threads - 1)]
+        try:
+            for helper in helpers:
+                helper.start()
+            self.work()
+            self.wait(helpers)
+        except BaseException as error:
+            self.errors[-1, 0] = error
+            self.wait(helpers)
+        for run in self.running:
+            if run.shard:
+                run.shard.discard()
+        if self.errors:
+            raise self.errors[min(self.errors)]
+
+    def wait(self, helpers: list[Thread]) -> None:
+        for threads in (helpers, self.commits):
+            for thread in filter(Thread.is_alive, threads):
+                thread.join()
+
+    def work(self) -> None:
+        while not self.errors and (run := self.next_run()):
+            run.work()
+
+    def next_run(self) -> TaskRun | None:
+        with self.choosing:
+            self.running = [run for run in self.running if run.written < run.taken or not run.ended]
+            if following := next(self.waiting, None):
+                self.running.append(run := TaskRun(self, following[1], following[0]))
+            elif unfinished := [run for run in self.running if not run.ended]:
+                run = min(unfinished, key=lambda run: run.workers)
+            else:
+                return None
+            run.workers += 1
+            return run
+
+    def commit_later(self, shard: Shard, last: bool) -> None:
+        """Waiting for the disk takes no core, so it is done on the side."""
+
+        def commit() -> None:
+            try:
+                shard.commit(last)
+            except BaseException as error:
+                self.errors[-1, 1] = error
+
+        with self.committing:
+            while len(self.commits) >= self.threads:
+                self.commits.pop(0).join()
+            self.commits.append(Thread(target=commit, name="wordsaw"))
+            self.commits[-1].start()
