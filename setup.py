@@ -15,14 +15,20 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,
 }
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-Wno-unused"]
+# Every flag that the kernels depend on, since a user's CFLAGS replaces those of the Python build.
+# Integers wrap round, and sums of doubles are not fused, which would change their last bit.
+MEANING = ["-fwrapv", "-ffp-contract=off"]
+SPEED = ["-O3", "-DNDEBUG", "-g0", "-Wno-unused"]
+FLAGS = ["/O2", "/DNDEBUG", "/fp:precise"] if sys.platform == "win32" else [*MEANING, *SPEED]
 # `bounds` sees an overrun from one array of a struct into the next field, which `address` does not.
 SANITIZERS = ["-fsanitize=address,bounds", "-fno-sanitize-recover=all", "-fno-omit-frame-pointer"]
 
 
 def extension(source: Path) -> Extension:
     name = ".".join(source.relative_to("src").with_suffix("").parts)
-    compiling, linking = (["-O1", "-g1", "-w", *SANITIZERS], SANITIZERS) if SANITIZE else (FLAGS, [])
+    compiling, linking = (
+        ([*MEANING, "-O1", "-g1", "-w", *SANITIZERS], SANITIZERS) if SANITIZE else (FLAGS, [])
+    )
     return Extension(name, [source.as_posix()], extra_compile_args=compiling, extra_link_args=linking)
 
 
