@@ -6,6 +6,7 @@ import pytest
 
 from tests.datasets.samples import write_vocabulary
 from wordsaw.cli.main import run_command
+from wordsaw.cli.parser import Parser
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +21,7 @@ def encode(vocabulary, tmp_path, capsys):
     def run(*arguments, to="out"):
         capsys.readouterr()
         fixed = ["--json", "--model", vocabulary, "--output", tmp_path / to, "--shard-size", "2kB"]
-        run_command("encode", list(map(str, [*fixed, *arguments])))
+        run_command("encode", Parser("wordsaw encode", None), list(map(str, [*fixed, *arguments])))
         return json.loads(capsys.readouterr().out)
 
     return run
