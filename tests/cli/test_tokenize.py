@@ -23,10 +23,9 @@ TEXTS = [
 
 @pytest.fixture(scope="module")
 def reference():
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import BertWordPieceTokenizer
 
-    return Tokenizer.from_file(hf_hub_download(MULTILINGUAL, "tokenizer.json"))
+    return BertWordPieceTokenizer(BUILT_IN_FILE, lowercase=False)
 
 
 @pytest.fixture
@@ -38,6 +37,7 @@ def tokenize(capsys):
     return run
 
 
+@pytest.mark.hub
 def test_the_built_in_vocabulary_is_the_published_one():
     from huggingface_hub import hf_hub_download
 

@@ -4,10 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from wordsaw.cli.terminal.screen import console as console
 from wordsaw.cli.terminal.screen import visible as visible
+
+if TYPE_CHECKING:
+    from wordsaw.columns.ragged import Ragged
 
 _drawing = False
 
@@ -66,26 +69,22 @@ def write_json(values: Iterable[object]) -> None:
     write_lines(map(JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode, values))
 
 
-def write_rows(rows: Any, as_json: bool, separator: str = " ") -> None:
-    """Write each row of a `Ragged`, of ids or of words, as one line: joined, or as a JSON array."""
+def write_rows(rows: "Ragged[int] | Ragged[str]", as_json: bool, separator: str = " ") -> None:
+    """Write each row of ids or of words as one line: joined, or as a JSON array."""
     from wordsaw.cli._lines import Numbers, Words, spell_lines
 
     frame = (b"[", b",", b"]") if as_json else (b"", separator.encode(), b"")
-    if rows._word_ends is None:
-        spell_lines([Numbers(*buffers(rows), frame, False, as_json)], write_bytes)
-    elif not as_json and has_line_end(bytes(buffers(rows)[0]) + separator.encode()):
-        write_lines(map(separator.join, rows))
+    values, row_splits, word_ends = rows.buffers()
+    if word_ends is None:
+        spell_lines([Numbers(values, row_splits, frame, False, as_json)], write_bytes)
+    elif not as_json and has_line_end(b"".join([values, separator.encode()])):
+        write_lines(separator.join(map(str, row)) for row in rows)
     else:
-        spell_lines([Words(*buffers(rows), frame, rows._word_ends, as_json)], write_bytes)
+        spell_lines([Words(values, row_splits, frame, word_ends, as_json)], write_bytes)
 
 
 def has_line_end(utf8: bytes) -> bool:
     return b"\n" in utf8 or b"\r" in utf8
-
-
-def buffers(rows: Any) -> tuple[Any, Any]:
-    """The values and row splits of a `Ragged`, without loading NumPy."""
-    return rows._values, rows._splits
 
 
 def note(message: str) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from wordsaw.cli.options import add_threads_option, add_tokenizer_options, load_tokenizer
-from wordsaw.cli.output import add_output_options, buffers, note, output_form, write_bytes
+from wordsaw.cli.output import add_output_options, note, output_form, write_bytes
 from wordsaw.cli.reading import add_input_options, read_blocks
 
 if TYPE_CHECKING:
@@ -69,11 +69,17 @@ def write(tok: "Tokenizer", blocks: Iterable[list[str]], fields: list[str], args
         ids, spans = encode(tok, texts, "spans" in fields, options)
         parts: list[Field] = []
         if "pieces" in fields:
-            parts.append(Pieces(*buffers(ids), frame["pieces"], tokens, args.json))
+            parts.append(
+                Pieces(ids.buffers().values, ids.buffers().row_splits, frame["pieces"], tokens, args.json)
+            )
         if "ids" in fields:
-            parts.append(Numbers(*buffers(ids), frame["ids"], False, args.json))
+            parts.append(
+                Numbers(ids.buffers().values, ids.buffers().row_splits, frame["ids"], False, args.json)
+            )
         if "spans" in fields:
-            parts.append(Numbers(*buffers(spans), frame["spans"], True, args.json))
+            parts.append(
+                Numbers(spans.buffers().values, spans.buffers().row_splits, frame["spans"], True, args.json)
+            )
         spell_lines(parts, write_bytes)
 
 
