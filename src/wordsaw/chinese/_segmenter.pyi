@@ -1,3 +1,7 @@
+from wordsaw.chinese.kernel.cutter import FULL_MODE as FULL_MODE
+from wordsaw.chinese.kernel.cutter import SEARCH_MODE as SEARCH_MODE
+from wordsaw.chinese.kernel.cutter import USE_HMM as USE_HMM
+from wordsaw.chinese.kernel.cutter import WITH_POSITIONS as WITH_POSITIONS
 from wordsaw.chinese.kernel.dictionary import Dictionary as Dictionary
 from wordsaw.chinese.kernel.edits import joining_frequency as joining_frequency
 from wordsaw.chinese.kernel.edits import with_word as with_word

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from wordsaw.chinese._segmenter import Dictionary, Entries
 
 #: A path, an open file, or the lines of one.
-Source: TypeAlias = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
+DictionaryFile: TypeAlias = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
 
 # The parts of speech in jieba's dictionary and documentation.
 TAG_NAMES = (
@@ -51,7 +51,7 @@ def empty_dictionary() -> Dictionary:
     return Dictionary(hmm_tables())
 
 
-def read_source(source: Source) -> tuple[str, str]:
+def read_source(source: DictionaryFile) -> tuple[str, str]:
     """The name of a dictionary file, for messages, and its text."""
     content: str | bytes
     name = str(getattr(source, "name", "the dictionary"))
@@ -92,7 +92,7 @@ def add_entries(name: str, text: str, add: Callable[[Entries, Dictionary], None]
         raise ValueError(f"{name}, line {entries.line}: {error}") from None
 
 
-def main_dictionary(source: Source) -> Dictionary:
+def main_dictionary(source: DictionaryFile) -> Dictionary:
     name, text = read_source(source)
     dictionary = empty_dictionary()
     add_entries(name, text, Entries.add_main_words, dictionary)

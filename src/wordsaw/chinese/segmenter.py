@@ -1,20 +1,30 @@
 """Chinese word segmentation with the results of jieba 0.42.1."""
 
 from _thread import RLock
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from wordsaw.chinese import dictionary_files as files
-from wordsaw.chinese._segmenter import as_text, cut_block, cut_text, joining_frequency, with_word
+from wordsaw.chinese._segmenter import (
+    FULL_MODE,
+    SEARCH_MODE,
+    USE_HMM,
+    WITH_POSITIONS,
+    Dictionary,
+    as_text,
+    cut_block,
+    cut_text,
+    joining_frequency,
+    with_word,
+)
+from wordsaw.columns.forms import column_form
 
 if TYPE_CHECKING:
     from wordsaw.columns.ragged import RaggedWords
     from wordsaw.columns.texts import TextsLike
 
-# The bits of a mode, as in `kernel/cutter.py`.
-USE_HMM, FULL_MODE, SEARCH_MODE, WITH_POSITIONS = 1, 2, 4, 8
-WORDS_ROOT = 1
+PICKLE_VERSION = 1
 
 
 class Segmenter:
@@ -26,13 +36,16 @@ class Segmenter:
     `dictionary` replaces jieba's main dictionary. Instances are independent, thread-safe and picklable.
     """
 
-    def __init__(self, dictionary: files.Source | None = None) -> None:
+    __module__ = "wordsaw"  # what pickles name
+
+    def __init__(self, dictionary: files.DictionaryFile | None = None) -> None:
         self._editing = RLock()
         self._tags: dict[str, str] = {}
         self._unread_tags: dict[str, None] = {}  # the texts of user dictionaries, in order
         self._is_shipped = dictionary is None
         self._words = files.shipped_dictionary() if dictionary is None else files.main_dictionary(dictionary)
 
+    @column_form("cut_batch")
     def lcut(
         self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
     ) -> list[str]:
@@ -44,6 +57,7 @@ class Segmenter:
 
     __call__ = lcut
 
+    @column_form("cut_batch")
     def cut(
         self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
     ) -> Iterator[str]:
@@ -75,6 +89,7 @@ class Segmenter:
         search = 0 if mode == "default" else SEARCH_MODE
         return iter(cut_text(self._words, unicode_sentence, WITH_POSITIONS | search | bool(HMM)))
 
+    @column_form()
     def cut_batch(
         self,
         texts: "TextsLike",
@@ -138,7 +153,7 @@ class Segmenter:
                 self.add_word(word, frequency)
             return frequency
 
-    def load_userdict(self, f: files.Source) -> None:
+    def load_userdict(self, f: files.DictionaryFile) -> None:
         """Add the lines `word [frequency] [tag]` of a UTF-8 file: all of them, or after an error none."""
         name, text = files.read_source(f)
         with self._editing:
@@ -146,13 +161,13 @@ class Segmenter:
             self._unread_tags.pop(text, None)
             self._unread_tags[text] = None
 
-    def set_dictionary(self, dictionary_path: files.Source) -> None:
+    def set_dictionary(self, dictionary_path: files.DictionaryFile) -> None:
         """Replace all words, added ones too, by the lines `word frequency [tag]` of a UTF-8 file."""
         words = files.main_dictionary(dictionary_path)
         with self._editing:
             self._words, self._is_shipped = words, False
 
-    def initialize(self, dictionary: files.Source | None = None) -> None:
+    def initialize(self, dictionary: files.DictionaryFile | None = None) -> None:
         """`set_dictionary`, if one is given. A segmenter is ready as soon as it is made."""
         if dictionary:
             self.set_dictionary(dictionary)
@@ -160,7 +175,7 @@ class Segmenter:
     @property
     def FREQ(self) -> Mapping[str, int]:
         """A read-only view of the frequencies. Deleted words and the starts of words have 0."""
-        return Frequencies(self)
+        return Frequencies(lambda: self._words)
 
     @property
     def total(self) -> int:
@@ -195,17 +210,17 @@ class Segmenter:
 class Frequencies(Mapping[str, int]):
     """jieba's `FREQ`."""
 
-    def __init__(self, segmenter: Segmenter) -> None:
-        self._segmenter = segmenter
+    def __init__(self, words: Callable[[], Dictionary]) -> None:
+        self._words = words
 
     def __getitem__(self, word: str) -> int:
-        frequency = self._segmenter._words.frequency(word) if isinstance(word, str) else None
+        frequency = self._words().frequency(word) if isinstance(word, str) else None
         if frequency is None:
             raise KeyError(word)
         return frequency
 
     def __iter__(self) -> Iterator[str]:
-        return (word for root, word, _ in self._segmenter._words.entries(False) if root == WORDS_ROOT)
+        return iter(self._words().words())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._words().words())

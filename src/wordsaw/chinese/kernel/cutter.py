@@ -1,4 +1,4 @@
-"""Cuts a text piece by piece. A piece is a user's phrase, or as many blocks as stay in the CPU's cache."""
+"""Cuts a text one stretch at a time: a user's phrase, or as many blocks as stay in the CPU's cache."""
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, nogil, sizeof
@@ -6,10 +6,10 @@ from cython.cimports.libc.stdlib import free
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.lattice import (
-        BYTES_PER_CHARACTER,
         MARGIN,
         Lattice,
         LatticeRef,
+        bytes_per_character,
         choose_steps,
         find_words,
         follow_steps,
@@ -43,18 +43,20 @@ if not cython.compiled:
     )
     from wordsaw.chinese.kernel.unknown_words import join_unknown
     from wordsaw.columns.kernel.jobs import BAD_UTF8, NO_MEMORY, Job, JobRef, LaneRef, Text, reserve
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u32
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
 
-# The bits of a mode, as in `segmenter.py`.
+# The bits of a mode.
 USE_HMM = declare(cython.const[u32], 1)
 FULL_MODE = declare(cython.const[u32], 2)
 SEARCH_MODE = declare(cython.const[u32], 4)
 WITH_POSITIONS = declare(cython.const[u32], 8)
 IGNORE_PHRASES = declare(cython.const[u32], 16)
 CUTS_ONLY = declare(cython.const[u32], 32)  # in accurate mode, list no bounds and leave the count at 0
+globals().update(USE_HMM=USE_HMM, FULL_MODE=FULL_MODE, SEARCH_MODE=SEARCH_MODE, WITH_POSITIONS=WITH_POSITIONS)
 
-PIECE = declare(cython.const[size], 1024)
+STRETCH = declare(cython.const[size], 1024)
+LARGEST_SPARE = declare(cython.const[size], 131072)  # characters and spans that an idle cutter keeps room for
 
 
 @final
@@ -62,7 +64,7 @@ PIECE = declare(cython.const[size], 1024)
 class Cutter:
     """The memory and state of one thread's work.
 
-    After `next_piece`, word `n` of `count` runs from `bounds[n * stride]` to the next bound in `points()`.
+    After `next_stretch`, word `n` of `count` runs from `bounds[n * stride]` to the next bound in `points()`.
     """
 
     scratch: Job
@@ -71,7 +73,7 @@ class Cutter:
     mode: u32
     length: size
     start: size
-    end: size  # of the piece
+    end: size  # of the stretch
     phrase_start: size
     phrase_end: size  # of the next phrase
     bounds: WordBounds
@@ -79,10 +81,10 @@ class Cutter:
     count: size
 
     def __cinit__(self) -> None:
-        self.scratch.lanes[POINTS].width = 4
-        self.scratch.lanes[LATTICE].width = BYTES_PER_CHARACTER
+        self.scratch.lanes[POINTS].width = sizeof(u32)
+        self.scratch.lanes[LATTICE].width = bytes_per_character()
         self.scratch.lanes[BOUNDS].width = self.scratch.lanes[SPANS].width = sizeof(size)
-        self.scratch.lanes[KEYS].width = 8
+        self.scratch.lanes[KEYS].width = sizeof(u64)
 
     def __dealloc__(self) -> None:
         lane: size
@@ -108,7 +110,7 @@ class Cutter:
     @nogil
     @exceptval(check=False)
     def append(self, text: Text, is_row: cython.bint) -> cython.void:
-        """Add to the text, before the first piece. Rows are cut together, with `ROW_END` after each."""
+        """Add to the text, before the first stretch. Rows are cut together, with `ROW_END` after each."""
         self.scratch.lanes[POINTS].used = self.length
         points: Points = cast(Points, reserve(address(self.scratch), POINTS, text.length + MARGIN))
         count: size = read_points(address(text), points, text.length) if points else 0
@@ -144,14 +146,14 @@ class Cutter:
     @inline
     @nogil
     @exceptval(check=False)
-    def piece_end(self) -> size:
-        """The first place after `PIECE` characters at which no word depends on the other side."""
+    def stretch_end(self) -> size:
+        """The first place after `STRETCH` characters at which no word depends on the other side."""
         points: Points = self.points()
         end: size
-        for end in range(self.start + PIECE, self.phrase_start):
+        for end in range(self.start + STRETCH, self.phrase_start):
             if not character_of(self.trie, points[end]).unit and (
                 character_of(self.trie, points[end - 1]).unit
-                or not (self.mode & FULL_MODE or points[end - 1] == 13)
+                or not (self.mode & FULL_MODE or points[end - 1] == ord("\r"))
             ):
                 return end
         return self.phrase_start
@@ -207,21 +209,21 @@ class Cutter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def next_piece(self) -> cython.bint:
-        """Cut the next piece. False at the end of the text, and after a fault."""
+    def next_stretch(self) -> cython.bint:
+        """Cut the next stretch. False at the end of the text, and after a fault."""
         scratch: JobRef = address(self.scratch)
         if self.end >= self.length or scratch.fault:
             return False
         if self.end == self.phrase_end:
             self.find_phrase()
         self.start = self.end
-        is_phrase: cython.bint = self.start == self.phrase_start
-        self.end = self.phrase_end if is_phrase else self.piece_end()
+        at_phrase: cython.bint = self.start == self.phrase_start
+        self.end = self.phrase_end if at_phrase else self.stretch_end()
         scratch.lanes[POINTS].used, scratch.lanes[SPANS].used = self.length, 0
         self.bounds, self.stride = cast(WordBounds, reserve(scratch, BOUNDS, self.end - self.start + 2)), 1
         if not self.bounds or not self.prepare_lattice():
             return False
-        if is_phrase:
+        if at_phrase:
             self.bounds[0], self.bounds[1], self.count = self.start, self.end, 1
         else:
             has_words: cython.bint = find_words(self.trie, address(self.lattice))
@@ -262,5 +264,5 @@ def return_cutter(cutter: Cutter) -> cython.void:
     if cutter.scratch.fault:
         raise MemoryError("no memory to segment this text. Pass it in parts.")
     lanes: LaneRef = cutter.scratch.lanes
-    if lanes[POINTS].capacity + lanes[SPANS].capacity < 1 << 17:
+    if lanes[POINTS].capacity + lanes[SPANS].capacity < LARGEST_SPARE:
         spare_cutter = cutter

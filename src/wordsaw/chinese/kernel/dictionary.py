@@ -1,6 +1,6 @@
 """The owner of a trie's memory, which fills it, copies it and lists it."""
 
-from typing import Any
+from typing import Any, Self
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, pointer, sizeof
@@ -10,8 +10,8 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.placing import move_node, new_slots, place
-    from wordsaw.chinese.kernel.spelling import LONGEST_WORD, Word, spell
+    from wordsaw.chinese.kernel.placing import move_node, new_slots, payload_of, place, with_rank
+    from wordsaw.chinese.kernel.spelling import LONGEST_WORD, WordPoints, spell
     from wordsaw.chinese.kernel.trie import (
         DIGIT,
         EDITED,
@@ -22,23 +22,26 @@ if not cython.compiled:
         LINE_FEED,
         PAST_HAN,
         PHRASES,
-        RANK,
         RETURN,
         SPLITS,
         STARTS_PHRASE,
         SYMBOL,
+        UNIT,
         WORDS,
         Character,
         Doubles,
         Slots,
-        Trie,
+        WordTrie,
         character_of,
         child_by_unit,
         descend,
         home_of,
+        plane_unit,
+        rank_in,
         rank_of,
         takes_two_units,
     )
+    from wordsaw.chinese.kernel.unknown_words import EMISSIONS
     from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
 
 MOST_RANKS = declare(cython.const[size], 0x800000)
@@ -69,7 +72,7 @@ def kind_of(point: u32) -> u8:
         return DIGIT
     if cast(cython.char, point) in b"+#&._%-":
         return SYMBOL
-    return RETURN if point == 13 else LINE_FEED if point == 10 else 0
+    return RETURN if point == ord("\r") else LINE_FEED if point == ord("\n") else 0
 
 
 @final
@@ -80,7 +83,7 @@ class Dictionary:
     Inside a `with` block threads may read it without the GIL, because edits then go to a copy.
     """
 
-    trie: Trie
+    trie: WordTrie
     nodes: size
     readers: size
     total = declare(u64, visibility="readonly")
@@ -92,7 +95,7 @@ class Dictionary:
 
     def __init__(self, hmm: bytes) -> None:
         """An empty dictionary."""
-        if len(hmm) != 8 * (16 + 4 * (PAST_HAN - FIRST_HAN)):
+        if len(hmm) != sizeof(cython.double) * (EMISSIONS + 4 * (PAST_HAN - FIRST_HAN)):
             raise ValueError("the HMM's tables are damaged. Install wordsaw again.")
         self.hmm, self.frequencies, self.ranks = hmm, [0], {0: 0}
         self.characters, self.logs = bytearray(sizeof(Character) * (PAST_HAN + 1)), bytearray(8)
@@ -110,7 +113,7 @@ class Dictionary:
     def __dealloc__(self) -> None:
         free(self.trie.slots)
 
-    def __enter__(self) -> Any:
+    def __enter__(self) -> Self:
         self.readers += 1
         return self
 
@@ -123,16 +126,15 @@ class Dictionary:
         self.trie.logs = cast(Doubles, cast(cython.p_char, self.logs))
         self.trie.hmm = cast(Doubles, cast(cython.p_char, self.hmm))
 
-    @cython.ccall
-    def copy(self) -> Any:
+    def copy(self) -> Self:
         twin: Dictionary = Dictionary.__new__(Dictionary)
         twin.frequencies, twin.ranks = self.frequencies.copy(), self.ranks.copy()
         twin.characters, twin.logs = self.characters.copy(), self.logs.copy()
         twin.trie, twin.nodes, twin.total, twin.hmm = self.trie, self.nodes, self.total, self.hmm
-        twin.trie.slots = cast(Slots, malloc(8 * self.capacity()))
+        twin.trie.slots = cast(Slots, malloc(sizeof(u64) * self.capacity()))
         if not twin.trie.slots:
             raise MemoryError("no memory for a copy of the dictionary")
-        memcpy(twin.trie.slots, self.trie.slots, 8 * self.capacity())
+        memcpy(twin.trie.slots, self.trie.slots, sizeof(u64) * self.capacity())
         twin.point_to_buffers()
         return twin
 
@@ -157,7 +159,7 @@ class Dictionary:
         numbers: bytearray = bytearray(4 * self.capacity())
         moved: Points = cast(Points, cast(cython.p_char, numbers))
         slots: Slots = new_slots(capacity)
-        slots[WORDS] |= self.trie.slots[WORDS] & -EDITED
+        slots[WORDS] |= payload_of(self.trie.slots[WORDS])
         node: size
         for node in range(SPLITS + 1, self.capacity()):
             if self.trie.slots[node] and not move_node(address(self.trie), node, slots, capacity - 1, moved):
@@ -226,9 +228,9 @@ class Dictionary:
         index: size
         for index in range(length):
             if takes_two_units(points[index]):
-                node = self.make_child(node, 0xD800 + (points[index] >> 16))
-            node = self.make_child(node, points[index] & 0xFFFF)
-        self.trie.slots[node] = self.trie.slots[node] & (EDITED - 1) | EDITED | rank << RANK
+                node = self.make_child(node, plane_unit(points[index]))
+            node = self.make_child(node, points[index] & UNIT)
+        self.trie.slots[node] = with_rank(self.trie.slots[node], rank, True)
         if root == SPLITS:
             self.trie.has_splits = True
         elif length and root == PHRASES:
@@ -261,7 +263,7 @@ class Dictionary:
             if nodes[row] >= row or ranks[row] >= len(self.frequencies):
                 raise ValueError("the shipped dictionary is damaged. Install wordsaw again.")
             nodes[row] = self.add_child(nodes[nodes[row]], units[row])
-            self.trie.slots[nodes[row]] |= cast(u64, ranks[row]) << RANK
+            self.trie.slots[nodes[row]] = with_rank(self.trie.slots[nodes[row]], ranks[row], False)
         for row in range(1, min(1 + children[0], count)):
             self.index_character(units[row])
         self.set_total(total)
@@ -276,8 +278,12 @@ class Dictionary:
                 if slot & EDITED or (slot and node > SPLITS and not edited):
                     spelling = spell(address(self.trie), node)
                     if spelling is not None:
-                        found.append((*spelling, self.frequencies[slot >> RANK]))
+                        found.append((*spelling, self.frequencies[rank_in(slot)]))
         return found
+
+    def words(self) -> list[str]:
+        """All words and starts of words."""
+        return [text for root, text, _ in self.entries(False) if root == WORDS]
 
     def restore(self, entries: Any, total: u64) -> None:
         """Repeat the edits that `entries` listed, on a dictionary that nothing else uses yet."""
@@ -285,7 +291,7 @@ class Dictionary:
         for root, word, frequency in entries:
             if not WORDS <= root <= SPLITS:
                 raise ValueError("the saved segmenter is damaged")
-            spelling: Word = Word(word)
+            spelling: WordPoints = WordPoints(word)
             self.store(root, spelling.points, spelling.length, frequency)
         self.set_total(total)
 
@@ -293,7 +299,7 @@ class Dictionary:
         """0 for a deleted word or the start of a word, and None if it is neither that nor a word."""
         if len(word) > LONGEST_WORD:
             return None
-        spelling: Word = Word(word)
+        spelling: WordPoints = WordPoints(word)
         return self.frequency_at(descend(address(self.trie), WORDS, spelling.points, spelling.length))
 
     @cfunc

@@ -9,7 +9,7 @@ if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import IGNORE_PHRASES, Cutter, borrow_cutter, return_cutter
     from wordsaw.chinese.kernel.dictionary import Dictionary, kind_of
     from wordsaw.chinese.kernel.overlaps import WordBounds
-    from wordsaw.chinese.kernel.spelling import Word
+    from wordsaw.chinese.kernel.spelling import WordPoints
     from wordsaw.chinese.kernel.trie import IN_BLOCK, PHRASES, SPLITS, WORDS, descend
     from wordsaw.chinese.kernel.word_lists import as_text
     from wordsaw.columns.kernel.jobs import UCS4, Text, text_of
@@ -35,7 +35,7 @@ def suggest(dictionary: Dictionary, text: Text) -> u64:
     total: cython.double = dictionary.total
     probability: cython.double = 1
     index: size
-    while cutter.next_piece():
+    while cutter.next_stretch():
         for index in range(cutter.count):
             span: WordBounds = cutter.bounds + index
             probability *= frequency_or_one(dictionary, cutter.points() + span[0], span[1] - span[0]) / total
@@ -83,7 +83,7 @@ def joining_frequency(dictionary: Dictionary, word: object) -> int:
 
 def with_word(dictionary: Dictionary, word: object, frequency: Any) -> Dictionary:
     """`dictionary` with a word added, or a copy if it has readers. A frequency of None is worked out."""
-    spelling: Word = Word(word)
+    spelling: WordPoints = WordPoints(word)
     number: u64 = NO_FREQUENCY if frequency is None else min(frequency, LARGEST_TOTAL + 1)
     if dictionary.readers:
         dictionary = dictionary.copy()

@@ -12,7 +12,7 @@ if not cython.compiled:
     from wordsaw.chinese.kernel.edits import LARGEST_TOTAL, NO_FREQUENCY, add_user_word, is_phrase, store_word
     from wordsaw.chinese.kernel.overlaps import is_space
     from wordsaw.chinese.kernel.spelling import check_length
-    from wordsaw.chinese.kernel.trie import ATTEMPT, IDENTITY, WORDS, TrieRef, home_of
+    from wordsaw.chinese.kernel.trie import WORDS, TrieRef, home_of, is_placed
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
@@ -45,7 +45,7 @@ def number_at(points: Points, start: size, end: size) -> u64:
 @inline
 @exceptval(check=False)
 def line_end(points: Points, position: size, length: size) -> size:
-    while position < length and points[position] not in (10, 13):
+    while position < length and points[position] not in (ord("\n"), ord("\r")):
         position += 1
     return position
 
@@ -56,7 +56,7 @@ def line_end(points: Points, position: size, length: size) -> size:
 def expected_node(trie: TrieRef, node: u32, unit: u32) -> u32:
     """The slot that the node with this home and unit has, or will get unless another takes it first."""
     attempt: u32 = 1
-    while trie.slots[node] and trie.slots[node] & IDENTITY != attempt * ATTEMPT | unit:
+    while trie.slots[node] and not is_placed(trie.slots[node], attempt, unit):
         node = (node + attempt) & trie.mask
         attempt += 1
     return node
@@ -138,7 +138,7 @@ class Entries:
         while self.position < self.length:
             start: size = self.position
             end: size = line_end(points, start, self.length)
-            self.position = end + 1 + (points[end] == 13 and points[end + 1] == 10)
+            self.position = end + 1 + (points[end] == ord("\r") and points[end + 1] == ord("\n"))
             self.line += 1
             while start < end and (is_space(points[start]) or points[start] == 0xFEFF):
                 start += 1

@@ -1,42 +1,44 @@
-"""The words that a piece of text could be cut into, and the most probable route through them.
+"""The words that a stretch of text could be cut into, and the most probable route through them.
 
-Each step is a loop over the whole piece that seldom branches on the text, so that loads overlap.
+Each step is a loop over the whole stretch that seldom branches on the text, so that loads overlap.
 """
 
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.trie import (
-        ATTEMPT,
         CHILD_MARKS,
-        IDENTITY,
         IN_BLOCK,
+        LAST_ATTEMPT,
         PASSED_MARKS,
-        RANK,
         SYMBOL,
         Character,
         Doubles,
         Slots,
-        Trie,
         TrieRef,
+        WordTrie,
         character_of,
         child_by_unit,
         has_mark,
         home_of,
+        is_placed,
+        rank_in,
         rank_of,
     )
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u16, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u16, u32, u64
 
 Probe: Any = cython.struct(position=u32, node=u32)
 Probes: Any = cython.typedef(pointer[Probe])
-Units: Any = cython.typedef(pointer[u16])
+Shorts: Any = cython.typedef(pointer[u16])
 # Arrays with an item for each character, and a margin at both ends.
+# Later passes borrow arrays that earlier ones are done with: `probes` and `found` for the positions of lone
+# characters, and `steps` for the HMM's choices or for full mode's lengths.
 Lattice: Any = cython.struct(
     points=Points,
     length=size,
@@ -45,8 +47,8 @@ Lattice: Any = cython.struct(
     triples=Points,  # the node of three characters, or 0
     probes=Probes,
     found=Probes,
-    units=Units,  # 0 outside blocks
-    steps=Units,  # the length of the best route's first word
+    units=Shorts,  # 0 outside blocks
+    steps=Shorts,  # the length of the best route's first word
     kinds=Bytes,
     alone=Bytes,  # the kind of a block's character that the route takes as a word by itself, or 0
     cuts=Bytes,  # 1 where a word starts
@@ -54,7 +56,15 @@ Lattice: Any = cython.struct(
 )
 LatticeRef: Any = cython.typedef(pointer[Lattice])
 MARGIN = declare(cython.const[size], 32)
-BYTES_PER_CHARACTER = declare(cython.const[size], 43)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def bytes_per_character() -> size:
+    """The widths of the arrays that `lay_out` places."""
+    return 2 * sizeof(cython.double) + 2 * sizeof(Probe) + sizeof(u32) + 2 * sizeof(u16) + 3 * sizeof(u8)
 
 
 @cfunc
@@ -62,13 +72,13 @@ BYTES_PER_CHARACTER = declare(cython.const[size], 43)
 @nogil
 @exceptval(check=False)
 def lay_out(lattice: LatticeRef, memory: Bytes, room: size) -> cython.void:
-    """Share out `BYTES_PER_CHARACTER * (room + 1)` bytes. `room` includes a margin."""
+    """Share out `bytes_per_character() * (room + 1)` bytes. `room` includes a margin."""
     lattice.singles = cast(Doubles, memory)
     lattice.pairs = lattice.singles + room
     lattice.probes = cast(Probes, lattice.pairs + room)
     lattice.found = lattice.probes + room
     lattice.triples = cast(Points, lattice.found + room)
-    lattice.units = cast(Units, lattice.triples + room)
+    lattice.units = cast(Shorts, lattice.triples + room)
     lattice.steps = lattice.units + room
     lattice.kinds = cast(Bytes, lattice.steps + room) + 1
     lattice.alone = lattice.kinds + room
@@ -80,7 +90,7 @@ def lay_out(lattice: LatticeRef, memory: Bytes, room: size) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def read_characters(trie: Trie, lattice: Lattice, all_kinds: Bytes) -> size:
+def read_characters(trie: WordTrie, lattice: Lattice, all_kinds: Bytes) -> size:
     """Weigh each character, and list the homes of the pairs to look for. Return their number."""
     kinds: u8 = 0
     count: size = 0
@@ -106,7 +116,7 @@ def read_characters(trie: Trie, lattice: Lattice, all_kinds: Bytes) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def look_up(trie: TrieRef, probes: Probes, count: size, units: Units, found: Probes) -> size:
+def look_up(trie: TrieRef, probes: Probes, count: size, units: Shorts, found: Probes) -> size:
     """List the nodes that exist among the homes in `probes`, in any order, and return their number.
 
     Each round makes one attempt for every probe that is left.
@@ -116,14 +126,14 @@ def look_up(trie: TrieRef, probes: Probes, count: size, units: Units, found: Pro
     hits: size = 0
     attempt: u32 = 1
     index: size
-    while count and attempt < 255:
+    while count and attempt <= LAST_ATTEMPT:
         left: size = 0
         for index in range(count):
             position: u32 = probes[index].position
             node: u32 = probes[index].node
             slot: u64 = slots[node]
-            hit: u32 = slot & IDENTITY == attempt * ATTEMPT | units[position]
             unit: u32 = units[position]
+            hit: u32 = is_placed(slot, attempt, unit)
             found[hits] = probes[index]
             hits += hit
             probes[left].position, probes[left].node = position, (node + attempt) & mask
@@ -158,8 +168,8 @@ def weigh_pairs(trie: TrieRef, lattice: LatticeRef, count: size) -> size:
     for index in range(count):
         probe: Probe = lattice.found[index]
         slot: u64 = slots[probe.node]
-        lattice.pairs[probe.position] = logs[slot >> RANK] - log_total
-        if unlikely(lattice.singles[probe.position] <= -log_total) and slot >> RANK:
+        lattice.pairs[probe.position] = logs[rank_in(slot)] - log_total
+        if unlikely(lattice.singles[probe.position] <= -log_total) and rank_in(slot):
             drop_unknown_single(trie, lattice, probe.position)
         unit: u32 = lattice.units[probe.position + 2]
         wanted: u32 = has_mark(slot, CHILD_MARKS, unit) & (unit != 0)
@@ -232,7 +242,7 @@ def choose_steps(trie: TrieRef, lattice: LatticeRef) -> cython.void:
     singles: Doubles = lattice.singles
     pairs: Doubles = lattice.pairs
     triples: Points = lattice.triples
-    steps: Units = lattice.steps
+    steps: Shorts = lattice.steps
     zero: cython.double = trie.characters[0].unit  # not a constant, or the compiler would branch on it
     after_one: cython.double = 0
     after_two: cython.double = 0
@@ -256,7 +266,7 @@ def choose_steps(trie: TrieRef, lattice: LatticeRef) -> cython.void:
 @exceptval(check=False)
 def follow_steps(lattice: Lattice) -> size:
     """Fill `cuts` and `alone` along the best route. List and count the lone characters in `probes`."""
-    lone: Points = cast(Points, lattice.probes)
+    lone: Positions = cast(Positions, lattice.probes)
     memset(lattice.cuts, 0, lattice.length)
     memset(lattice.alone, 0, lattice.length + 2)
     count: size = 0
@@ -276,7 +286,7 @@ def follow_steps(lattice: Lattice) -> size:
 @exceptval(check=False)
 def take_single_steps(lattice: Lattice) -> size:
     """`follow_steps` for text with no words and no Chinese. Of the lone characters only symbols matter."""
-    lone: Points = cast(Points, lattice.probes)
+    lone: Positions = cast(Positions, lattice.probes)
     memset(lattice.cuts, 1, lattice.length + 1)
     count: size = 0
     position: size

@@ -7,7 +7,7 @@ from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.math import INFINITY
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.lattice import MARGIN, LatticeRef, Units, extend
+    from wordsaw.chinese.kernel.lattice import MARGIN, LatticeRef, Shorts, extend
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
         LINE_FEED,
@@ -90,7 +90,7 @@ def add_gap(scratch: JobRef, lattice: LatticeRef, offset: size, position: size) 
     start: size = position
     while position < lattice.length and not lattice.units[position] and points[position] != ROW_END:
         if is_space(points[position]):
-            width: size = 1 + (points[position] == 13 and lattice.kinds[position + 1] & LINE_FEED != 0)
+            width: size = 1 + (points[position] == ord("\r") and lattice.kinds[position + 1] & LINE_FEED != 0)
             add_span(scratch, offset + start, offset + position)
             add_span(scratch, offset + position, offset + position + width)
             position = start = position + width
@@ -104,7 +104,7 @@ def add_gap(scratch: JobRef, lattice: LatticeRef, offset: size, position: size) 
 @inline
 @nogil
 @exceptval(check=False)
-def list_candidates(trie: TrieRef, lattice: LatticeRef, position: size, lengths: Units) -> size:
+def list_candidates(trie: TrieRef, lattice: LatticeRef, position: size, lengths: Shorts) -> size:
     """Write the lengths of the words of several characters at `position`, and return their number."""
     lengths[0] = 2
     count: size = lattice.pairs[position] > -INFINITY
@@ -168,7 +168,7 @@ def add_block(trie: TrieRef, scratch: JobRef, lattice: LatticeRef, offset: size,
 @nogil
 @exceptval(check=False)
 def add_all_words(trie: TrieRef, scratch: JobRef, lattice: LatticeRef, offset: size) -> cython.void:
-    """Full mode, for the piece that starts at `offset` in the text."""
+    """Full mode, for the stretch that starts at `offset` in the text."""
     position: size = 0
     while position < lattice.length:
         if lattice.units[position]:

@@ -16,10 +16,10 @@ LONGEST_WORD = declare(cython.const[size], 1000)  # which bounds the work for ea
 
 @final
 @cclass
-class Word:
+class WordPoints:
     """The code points of a dictionary word."""
 
-    points: u32[1000]
+    points: u32[1000]  # `LONGEST_WORD`, which Cython does not take as a size
     length: size
 
     def __init__(self, word: object) -> None:

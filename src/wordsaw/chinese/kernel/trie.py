@@ -14,12 +14,13 @@ if not cython.compiled:
 
 # The fields of a slot. A mark is one bit in eight, chosen by a unit, so that most searches need not start.
 UNIT = declare(cython.const[u64], 0xFFFF)
-ATTEMPT = declare(cython.const[u64], 0x10000)  # times 1 to 254; an empty slot has 0
-IDENTITY = declare(cython.const[u64], 0xFFFFFF)
+ATTEMPT = declare(cython.const[u32], 16)  # shift: from 1 to `LAST_ATTEMPT`; an empty slot has 0
+IDENTITY = declare(cython.const[u64], 0xFFFFFF)  # the unit and the attempt
 PASSED_MARKS = declare(cython.const[u32], 24)  # shift: the units that found this slot taken and went on
 CHILD_MARKS = declare(cython.const[u32], 32)  # shift: the units of the node's children
 EDITED = declare(cython.const[u64], 0x10000000000)  # not as in the shipped dictionary
 RANK = declare(cython.const[u32], 41)  # shift: where the node's frequency is listed; 0 if it is no word
+LAST_ATTEMPT = declare(cython.const[u32], 254)
 
 # Node 0 stands for "none". Three tries share the table.
 WORDS = declare(cython.const[u32], 1)
@@ -43,7 +44,7 @@ PAST_HAN = declare(cython.const[u32], 0x9FD6)  # its entry serves all higher cha
 Character: Any = cython.struct(log=cython.double, node=u32, unit=u16, kind=u8)
 Doubles: Any = cython.typedef(pointer[cython.double])
 Slots: Any = cython.typedef(pointer[u64])
-Trie: Any = cython.struct(
+WordTrie: Any = cython.struct(
     slots=Slots,
     mask=u32,
     characters=pointer[Character],
@@ -53,7 +54,32 @@ Trie: Any = cython.struct(
     has_phrases=cython.bint,
     has_splits=cython.bint,
 )
-TrieRef: Any = cython.typedef(pointer[Trie])
+TrieRef: Any = cython.typedef(pointer[WordTrie])
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def new_slot(attempt: u32, unit: u32) -> u64:
+    return attempt << ATTEMPT | unit
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def is_placed(slot: u64, attempt: u32, unit: u32) -> cython.bint:
+    """Whether this is the node that a search for `unit` looks for at this attempt."""
+    return slot & IDENTITY == new_slot(attempt, unit)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def rank_in(slot: u64) -> u32:
+    return slot >> RANK
 
 
 @cfunc
@@ -86,7 +112,7 @@ def home_of(parent: u32, unit: u32, mask: u32) -> u32:
 @nogil
 @exceptval(check=False)
 def parent_of(node: u32, slot: u64, mask: u32) -> u32:
-    attempt: u32 = cast(u8, slot >> 16)
+    attempt: u32 = cast(u8, slot >> ATTEMPT)
     home: u32 = node - attempt * (attempt - 1) // 2
     return (home - scatter(slot & UNIT)) * cast(u32, 0x64EA2D65) & mask  # the inverse of home_of's factor
 
@@ -106,8 +132,8 @@ def has_mark(slot: u64, marks: u32, unit: u32) -> u32:
 def search_from(trie: TrieRef, node: u32, unit: u32) -> u32:
     """The node with `unit` whose home is `node`, or 0."""
     attempt: u32 = 1
-    while trie.slots[node] & IDENTITY != attempt * ATTEMPT | unit:
-        if not has_mark(trie.slots[node], PASSED_MARKS, unit) or attempt == 254:
+    while not is_placed(trie.slots[node], attempt, unit):
+        if not has_mark(trie.slots[node], PASSED_MARKS, unit) or attempt == LAST_ATTEMPT:
             return 0
         node = (node + attempt) & trie.mask
         attempt += 1
@@ -129,8 +155,16 @@ def child_by_unit(trie: TrieRef, parent: u32, unit: u32) -> u32:
 @nogil
 @exceptval(check=False)
 def takes_two_units(point: u32) -> cython.bint:
-    """Such a character is spelled as 0xD800 plus its plane, then its low 16 bits."""
+    """Such a character is spelled as its `plane_unit`, then its low 16 bits. Lone surrogates are such too."""
     return point > 0xFFFF or point >> 11 == 0x1B
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def plane_unit(point: u32) -> u32:
+    return 0xD800 + (point >> 16)
 
 
 @cfunc
@@ -139,8 +173,8 @@ def takes_two_units(point: u32) -> cython.bint:
 @exceptval(check=False)
 def child(trie: TrieRef, parent: u32, point: u32) -> u32:
     if takes_two_units(point):
-        parent = child_by_unit(trie, parent, 0xD800 + (point >> 16))
-    return child_by_unit(trie, parent, point & 0xFFFF)
+        parent = child_by_unit(trie, parent, plane_unit(point))
+    return child_by_unit(trie, parent, point & UNIT)
 
 
 @cfunc
@@ -161,7 +195,7 @@ def descend(trie: TrieRef, node: u32, points: Points, length: size) -> u32:
 @nogil
 @exceptval(check=False)
 def rank_of(trie: TrieRef, node: u32) -> u32:
-    return trie.slots[node] >> RANK
+    return rank_in(trie.slots[node])
 
 
 @cfunc

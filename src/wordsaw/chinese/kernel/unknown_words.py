@@ -7,7 +7,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, Units, join_pairs
+    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, Shorts, join_pairs
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
         DIGIT,
@@ -21,7 +21,7 @@ if not cython.compiled:
         TrieRef,
         holds,
     )
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u32, u64
 
 # A state is two bits: the character starts a word, and it ends one. The model's tables are in this order.
 MIDDLE = declare(cython.const[u32], 0)
@@ -32,6 +32,7 @@ SINGLE = declare(cython.const[u32], 3)
 # the same again holding the start probabilities; then the emissions of each character.
 STARTS = declare(cython.const[size], 8)
 EMISSIONS = declare(cython.const[size], 16)
+LAST_CHOICE = declare(cython.const[u32], 4)  # the bit of a choice that counts only at the end of a run
 
 
 @cfunc
@@ -46,11 +47,11 @@ def emissions_of(hmm: Doubles, unit: u32) -> Doubles:
 @inline
 @nogil
 @exceptval(check=False)
-def score_states(hmm: Doubles, lattice: Lattice, han: Points, count: size, choices: Bytes) -> cython.void:
+def score_states(hmm: Doubles, lattice: Lattice, han: Positions, count: size, choices: Bytes) -> cython.void:
     """Viterbi's forward pass over all runs at once.
 
-    Bit `state` of a choice says that the character before starts a word, and bit 4 that this one does if the
-    run ends here. Sums and ties are jieba's: they decide often, as a missing emission absorbs all else.
+    Bit `state` of a choice says that the character before starts a word, and bit `LAST_CHOICE` that this one
+    does. Sums and ties are jieba's: they decide often, as a missing emission absorbs all else.
     """
     middle: cython.double = 0
     begin: cython.double = 0
@@ -79,7 +80,7 @@ def score_states(hmm: Doubles, lattice: Lattice, han: Points, count: size, choic
             | (begin_1 >= begin_0) << BEGIN
             | (end_1 > end_0) << END
             | (single_1 >= single_0) << SINGLE
-            | (single >= end) << 4
+            | (single >= end) << LAST_CHOICE
         )
 
 
@@ -87,7 +88,7 @@ def score_states(hmm: Doubles, lattice: Lattice, han: Points, count: size, choic
 @inline
 @nogil
 @exceptval(check=False)
-def trace_states(lattice: Lattice, han: Points, count: size, choices: Bytes) -> cython.void:
+def trace_states(lattice: Lattice, han: Positions, count: size, choices: Bytes) -> cython.void:
     """Viterbi's backward pass, which sets the cuts."""
     state: u32 = 0
     index: size
@@ -95,7 +96,7 @@ def trace_states(lattice: Lattice, han: Points, count: size, choices: Bytes) -> 
         position: size = han[index]
         choice: u32 = choices[index]
         goes_on: u32 = -cast(u32, lattice.alone[position + 1] & HAN)
-        state = state & goes_on | (END | choice >> 4) & ~goes_on
+        state = state & goes_on | (END | choice >> LAST_CHOICE) & ~goes_on
         lattice.cuts[position] = (state | ~lattice.alone[position - 1]) & 1
         state = (state & BEGIN) << 1 | choice >> state & 1
 
@@ -103,7 +104,7 @@ def trace_states(lattice: Lattice, han: Points, count: size, choices: Bytes) -> 
 @cfunc
 @nogil
 @exceptval(check=False)
-def split_deleted(trie: TrieRef, lattice: LatticeRef, han: Points, count: size) -> cython.void:
+def split_deleted(trie: TrieRef, lattice: LatticeRef, han: Positions, count: size) -> cython.void:
     index: size
     for index in range(count):
         start: size = han[index]
@@ -158,12 +159,12 @@ def whole_word_length(trie: TrieRef, lattice: LatticeRef, start: size) -> size:
 @exceptval(check=False)
 def join_unknown(trie: TrieRef, lattice: LatticeRef, count: size) -> cython.void:
     """Join the `count` lone characters that `follow_steps` listed."""
-    lone: Points = cast(Points, lattice.probes)
-    symbols: Points = lone + lattice.length + 1
+    lone: Positions = cast(Positions, lattice.probes)
+    symbols: Positions = lone + lattice.length + 1
     alone: Bytes = lattice.alone
     pairs: Doubles = lattice.pairs
     triples: Points = lattice.triples
-    units: Units = lattice.units
+    units: Shorts = lattice.units
     hmm: Doubles = trie.hmm
     han_count: size = 0
     symbol_count: size = 0

@@ -9,8 +9,8 @@ from cython.cimports.wordsaw.columns.cpu import likely
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import (
         CUTS_ONLY,
-        PIECE,
         SEARCH_MODE,
+        STRETCH,
         Cutter,
         borrow_cutter,
         return_cutter,
@@ -64,7 +64,7 @@ def write_words(job: JobRef, points: Points, bounds: WordBounds, stride: size, c
 @cfunc
 @nogil
 @exceptval(check=False)
-def write_piece(job: JobRef, points: Points, cuts: Bytes, length: size) -> cython.void:
+def write_stretch(job: JobRef, points: Points, cuts: Bytes, length: size) -> cython.void:
     """Append the words of accurate mode, which are the text itself with an end at each cut."""
     out: Bytes = cast(Bytes, reserve(job, WORD_BYTES, 4 * length + 8))
     if not out or not reserve(job, WORD_ENDS, length):
@@ -90,14 +90,14 @@ def cut_block(dictionary: Dictionary, mode: u32, block: Any) -> None:
     with dictionary, nogil:
         while row < job.count and not job.fault:
             cutter.begin(address(dictionary.trie), mode if mode & SEARCH_MODE else mode | CUTS_ONLY)
-            while row < job.count and cutter.length < PIECE // 2:
+            while row < job.count and cutter.length < STRETCH // 2:
                 cutter.append(job.rows[row], True)
                 row += 1
-            while cutter.next_piece():
+            while cutter.next_stretch():
                 if cutter.count:
                     write_words(job, cutter.points(), cutter.bounds, cutter.stride, cutter.count)
                 else:
-                    write_piece(job, cutter.lattice.points, cutter.lattice.cuts, cutter.lattice.length)
+                    write_stretch(job, cutter.lattice.points, cutter.lattice.cuts, cutter.lattice.length)
             job.fault = job.fault or cutter.scratch.fault
     if not job.fault:
         return_cutter(cutter)

@@ -15,11 +15,11 @@ if not cython.compiled:
     from wordsaw.chinese.kernel.dictionary import Dictionary
     from wordsaw.chinese.kernel.overlaps import KEYS, WordBounds
     from wordsaw.columns.kernel.jobs import reserve, text_of
-    from wordsaw.columns.kernel.native import Points, size, u32, u64
+    from wordsaw.columns.kernel.native import Points, size, u16, u32, u64
     from wordsaw.columns.kernel.objects import integer, put_item
 
-Recent: Any = cython.struct(key=u64, word=pointer[PyObject])
-recent_words = declare(Recent[65536])  # with their strings, at most 6 MB
+RecentWord: Any = cython.struct(key=u64, word=pointer[PyObject])
+recent_words = declare(RecentWord[65536])  # with their strings, at most 6 MB
 recent_misses = declare(u64)
 KEY_MASKS = declare(u64[5], [0, 0x1FFFFF, 0x3FFFFFFFFFF, 0x7FFFFFFFFFFFFFFF, 0])
 
@@ -30,21 +30,22 @@ KEY_MASKS = declare(u64[5], [0, 0x1FFFFF, 0x3FFFFFFFFFF, 0x7FFFFFFFFFFFFFFF, 0])
 def key_of(points: Points, length: size) -> u64:
     """One to three characters in 21 bits each, or 0 for other lengths. Reads into the margin."""
     packed: u64 = points[0] + (cast(u64, points[1]) << 21) + (cast(u64, points[2]) << 42)
-    return (packed + cast(u64, 0x40000200001)) & KEY_MASKS[min(length, 4)]
+    ones: u64 = 1 + (1 << 21) + (cast(u64, 1) << 42)  # so that a NUL differs from no character
+    return (packed + ones) & KEY_MASKS[min(length, 4)]
 
 
 @cfunc
 @inline
 @exceptval(check=False)
-def recent_for(key: u64) -> pointer[Recent]:
-    return recent_words + (key * cast(u64, 0x9E3779B97F4A7C15) >> 48)
+def recent_for(key: u64) -> pointer[RecentWord]:
+    return recent_words + cast(u16, key * cast(u64, 0x9E3779B97F4A7C15) >> 48)
 
 
 @cfunc
 def new_word(points: Points, length: size, key: u64) -> object:
     global recent_misses
     word: object = PyUnicode_FromKindAndData(4, points, length)
-    recent: pointer[Recent] = recent_for(key)
+    recent: pointer[RecentWord] = recent_for(key)
     recent_misses += 1
     if key and (not recent.key or recent_misses & 15 == 0):  # so that rare words seldom push out common ones
         Py_XDECREF(recent.word)
@@ -56,7 +57,7 @@ def new_word(points: Points, length: size, key: u64) -> object:
 @cfunc
 @inline
 def word_at(points: Points, span: WordBounds, key: u64) -> object:
-    recent: pointer[Recent] = recent_for(key)
+    recent: pointer[RecentWord] = recent_for(key)
     if likely((recent.key == key) & (key != 0)):
         return cast(object, recent.word)
     return new_word(points + span[0], span[1] - span[0], key)
@@ -80,7 +81,7 @@ def fetch_words(
 
 @cfunc
 def list_words(cutter: Cutter) -> object:
-    """The words of the piece that was cut last."""
+    """The words of the stretch that was cut last."""
     points: Points = cutter.points()
     keys: pointer[u64] = cast(pointer[u64], reserve(address(cutter.scratch), KEYS, cutter.count))
     if not keys:
@@ -104,8 +105,8 @@ def cut_text(dictionary: Dictionary, text: object, mode: u32) -> list[Any]:
     cutter: Cutter = borrow_cutter()
     cutter.begin(address(dictionary.trie), mode)
     cutter.append(text_of(text), False)
-    words: list = list_words(cutter) if cutter.next_piece() else []  # type: ignore[type-arg]
-    while cutter.next_piece():
+    words: list = list_words(cutter) if cutter.next_stretch() else []  # type: ignore[type-arg]
+    while cutter.next_stretch():
         words.extend(list_words(cutter))
         PyErr_CheckSignals()
     return_cutter(cutter)
