@@ -74,9 +74,13 @@ def probe(points):
     }
 
 
-if __name__ == "__main__":
+def write(target, tables):
     fields = (
         f"{json.dumps(name)}: {json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
-        for name, value in probe(ALL_POINTS).items()
+        for name, value in tables.items()
     )
-    TARGET.write_text("{\n" + ",\n".join(fields) + "\n}\n", "utf-8", newline="\n")
+    target.write_text("{\n" + ",\n".join(fields) + "\n}\n", "utf-8", newline="\n")
+
+
+if __name__ == "__main__":
+    write(TARGET, probe(ALL_POINTS))

@@ -9,7 +9,7 @@
 
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 FORMS = ("NFC", "NFKC", "NFD", "NFKD")
 
@@ -152,6 +152,54 @@ class Precompiled(Step):
 
     def __repr__(self) -> str:
         return f"Precompiled(<{len(self.charsmap)} bytes>)"
+
+
+class Tail(NamedTuple):
+    """What is done to the spaces of a normalised text. A run that collapses has the span of its last."""
+
+    collapse_spaces: bool = False
+    strip_left: bool = False
+    strip_right: bool = False
+
+
+def split_tail(steps: Sequence[Step], spaces: str = " ▁") -> tuple[tuple[Step, ...], Tail]:
+    """Part the last steps, which only strip or collapse spaces, from the others.
+
+    A run may collapse into any of `spaces`, the characters that the splitter takes for one space.
+
+    >>> split_tail([Lowercase(), Strip(False, True), Replace(" {2,}", " ", regex=True)])
+    ((Lowercase(),), Tail(collapse_spaces=True, strip_left=False, strip_right=True))
+    """
+    others: list[Step] = []
+    tail = Tail()
+    for step in reversed(steps):
+        if isinstance(step, Strip) and all(map(_keeps_blanks, others)):
+            tail = Tail(
+                tail.collapse_spaces, tail.strip_left or step.strip_left, tail.strip_right or step.strip_right
+            )
+        elif _collapses(step, spaces) and not others:
+            tail = tail._replace(collapse_spaces=True)
+        else:
+            others.insert(0, step)
+        if isinstance(step, Strip):
+            spaces = " " * (" " in spaces)  # it would not strip any other
+    return tuple(others), tail
+
+
+def _collapses(step: Step, spaces: str) -> bool:
+    return (
+        isinstance(step, Replace)
+        and step.regex
+        and step.pattern in (" +", " {2,}")
+        and step.content in set(spaces)
+    )
+
+
+def _keeps_blanks(step: Step) -> bool:
+    """Whether white space stays white space and nothing else becomes it, so that stripping can wait."""
+    if isinstance(step, Replace):
+        return step.regex and step.content == " "
+    return step in (Lowercase(), NormalForm("NFC"), NormalForm("NFD"))
 
 
 def write_steps(steps: Sequence[Step]) -> dict[str, Any] | None:

@@ -3,17 +3,23 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.libc.stdlib import calloc, free
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memcpy
-from cython.cimports.wordsaw.columns.cpu import likely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, LATIN1, UCS4, UTF8, JobRef, Text, job_of, reserve
     from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
-    from wordsaw.unicode.kernel.form_segments import decomposed_length, normalize_segment, span_of
-    from wordsaw.unicode.kernel.form_tables import CHANGES, CLASS, JOINS, Form, FormRef, entry_of, fill_form
+    from wordsaw.unicode.kernel.chains import CompiledTable
+    from wordsaw.unicode.kernel.form_segments import (
+        FORM_TRAITS,
+        next_out_of_form,
+        normalize_segment,
+        part_point,
+        segment_room,
+        unit_span,
+    )
+    from wordsaw.unicode.kernel.point_tables import PointTableRef, point_entry
 
 # The lanes that follow the next kernel's own four. Only ORIGINS is left with anything marked as used.
 ORIGINS = declare(cython.const[size], 4)
@@ -41,27 +47,8 @@ def is_ascii(text: pointer[Text]) -> cython.bint:
 @inline
 @nogil
 @exceptval(check=False)
-def next_offender(form: FormRef, source: Points, index: size, count: size) -> size:
-    """The first character from `index` on that changes, may join another or is out of order; or `count`."""
-    while index < count:
-        entry: u32 = entry_of(form, source[index])
-        if likely(not entry & (CHANGES | JOINS | CLASS)):
-            index += 1
-        elif entry & (CHANGES | JOINS) or (
-            index and entry_of(form, source[index - 1]) & CLASS > entry & CLASS
-        ):
-            break
-        else:
-            index += 1
-    return index
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def is_boundary(form: FormRef, point: u32) -> cython.bint:
-    return not entry_of(form, point) & (CHANGES | JOINS | CLASS)
+def is_boundary(form: PointTableRef, point: u32) -> cython.bint:
+    return not point_entry(form, point) & FORM_TRAITS
 
 
 @cfunc
@@ -69,22 +56,22 @@ def is_boundary(form: FormRef, point: u32) -> cython.bint:
 @nogil
 @exceptval(check=False)
 def append(
-    form: FormRef, job: JobRef, source: Points, done: size, start: size, end: size, spans: cython.bint
+    form: PointTableRef, job: JobRef, source: Points, done: size, start: size, end: size, spans: cython.bint
 ) -> cython.bint:
     """Append the text from `done` to `start` as it is, and the segment from there to `end` normalised."""
-    room: size = end - done
-    index: size
-    for index in range(start, end):
-        room += 2 * decomposed_length(entry_of(form, source[index])) + 1
+    room: size = start - done + segment_room(form, source, start, end)
     out: Points = cast(Points, reserve(job, NORMAL, room))
     origins: pointer[u64] = cast(pointer[u64], reserve(job, ORIGINS, room)) if spans else cython.NULL
     if job.fault:
         return False
     count: size = start - done
     memcpy(out, source + done, 4 * count)
+    index: size
     for index in range(count if spans else 0):
-        origins[index] = span_of(done + index)
+        origins[index] = unit_span(done + index)
     count += normalize_segment(form, source, start, end, out + count, origins + count if spans else origins)
+    for index in range(start - done, count):
+        out[index] = part_point(out[index])
     job.lanes[NORMAL].used += count
     job.lanes[ORIGINS].used += count * spans
     return True
@@ -93,7 +80,7 @@ def append(
 @cfunc
 @nogil
 @exceptval(check=False)
-def normalize_row(form: FormRef, job: JobRef, text: Text, spans: cython.bint) -> cython.bint:
+def normalize_row(form: PointTableRef, job: JobRef, text: Text, spans: cython.bint) -> cython.bint:
     """Append the row in form to NORMAL. False if it already was in form, or on a fault."""
     source: Points = cast(Points, reserve(job, WIDENED, text.length))
     if not source:
@@ -104,7 +91,7 @@ def normalize_row(form: FormRef, job: JobRef, text: Text, spans: cython.bint) ->
         return False
     done: size = 0
     while done < count:
-        start: size = next_offender(form, source, done, count)
+        start: size = next_out_of_form(form, source, done, count)
         end: size = start
         if start < count:
             while start > done and not is_boundary(form, source[start]):
@@ -122,7 +109,7 @@ def normalize_row(form: FormRef, job: JobRef, text: Text, spans: cython.bint) ->
 @cfunc
 @nogil
 @exceptval(check=False)
-def normalize_rows(form: FormRef, job: JobRef, spans: cython.bint) -> cython.void:
+def normalize_rows(form: PointTableRef, job: JobRef, spans: cython.bint) -> cython.void:
     row: size
     for row in range(job.count):
         text: pointer[Text] = job.rows + row
@@ -141,28 +128,12 @@ def normalize_rows(form: FormRef, job: JobRef, spans: cython.bint) -> cython.voi
     job.lanes[NORMAL].used = 0
 
 
-@cython.final
-@cclass
-class Normalizer:
-    """One form, by name, from the tables of `normal-forms.json`."""
+def normalize_block(form: CompiledTable, block: Any, spans: cython.bint) -> None:
+    """Replace the block's rows by their normal forms, which last until its next rows are normalised.
 
-    form: FormRef
-
-    def __init__(self, name: str, tables: Any) -> None:
-        self.form = cast(FormRef, calloc(1, cython.sizeof(Form)))
-        if not self.form:
-            raise MemoryError
-        fill_form(self.form, name, tables)
-
-    def __dealloc__(self) -> None:
-        free(self.form)
-
-    def normalize_block(self, block: Any, spans: cython.bint) -> None:
-        """Replace the block's rows by their normal forms, which last until its next rows are normalised.
-
-        With `spans`, lane 4 gets the span in the original of each character of the rows that were replaced.
-        """
-        job: JobRef = job_of(block)
-        with nogil:
-            normalize_rows(self.form, job, spans)
-        block.check()
+    With `spans`, lane 4 gets the span in the original of each character of the rows that were replaced.
+    """
+    job: JobRef = job_of(block)
+    with nogil:
+        normalize_rows(address(form.table), job, spans)
+    block.check()

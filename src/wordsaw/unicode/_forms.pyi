@@ -1,1 +1,0 @@
-from wordsaw.unicode.kernel.forms import Normalizer as Normalizer
