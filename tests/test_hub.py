@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import huggingface_hub
 import pytest
 from huggingface_hub import errors
@@ -21,6 +23,7 @@ def cache(tmp_path):
     return tmp_path
 
 
+@pytest.mark.hub
 def test_a_name_loads_from_the_hub():
     tok = Tokenizer.from_pretrained("google-bert/bert-base-chinese")
     assert tok.encode("中国的首都是[MASK]京。") == [
@@ -60,6 +63,18 @@ def test_a_file_that_could_not_be_fetched_is_not_taken_to_be_absent(cache, monke
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
     with pytest.raises(OSError, match=r"cannot fetch tokenizer_config\.json.*local_files_only"):
+        Tokenizer.from_pretrained("owner/other", cache_dir=cache)
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_refusal_shows_its_status(cache, monkeypatch, status):
+    def refusing(*args, **kwargs):
+        cause = OSError()
+        cause.response = SimpleNamespace(status_code=status)
+        raise errors.LocalEntryNotFoundError("not found") from cause
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refusing)
+    with pytest.raises(OSError, match=f"HTTP {status}"):
         Tokenizer.from_pretrained("owner/other", cache_dir=cache)
 
 

@@ -12,7 +12,8 @@ import transformers
 from hypothesis import given
 
 from tests.batches import test_against_reference as random_calls
-from tests.batches.comparing import MPNET, UNCASED, assert_same_call, assert_same_rows, reference
+from tests.batches.comparing import assert_same_call, assert_same_rows
+from tests.batches.comparing import reference as reference_of
 from tests.tokenizer.pitfalls import check, each_case
 from wordsaw.transformers import AutoTokenizer
 
@@ -22,6 +23,13 @@ TEXTS = [
     "北京 is far from José's snowboarders",
     "a b c d e f g",
 ] * 2
+
+
+UNCASED, MPNET = "google-bert/bert-base-uncased", "sentence-transformers/all-mpnet-base-v2"
+
+
+def reference(model=UNCASED):
+    return reference_of(model)
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from wordsaw.models.tasks.entities import EntityRecognizer as EntityRecognizer
     from wordsaw.models.tasks.reranking import Ranked as Ranked
     from wordsaw.models.tasks.reranking import Reranker as Reranker
-    from wordsaw.scanner.settings import AddedToken as AddedToken
+    from wordsaw.scanner.added_tokens import AddedToken as AddedToken
     from wordsaw.tokenizer.basic import BasicTokenizer as BasicTokenizer
     from wordsaw.tokenizer.tokenizer import Tokenizer as Tokenizer
     from wordsaw.unicode.case import lower as lower
@@ -31,7 +31,7 @@ __version__ = "0.2.0"
 
 # Each name is imported at its first use, so that a program pays only for the parts that it calls.
 _HOMES = {
-    "AddedToken": "scanner.settings",
+    "AddedToken": "scanner.added_tokens",
     "Answer": "models.question_answering",
     "BasicTokenizer": "tokenizer.basic",
     "Batch": "batches.batch",

@@ -1,6 +1,8 @@
 """Errors whose advice suits whoever reads it: a Python programmer, or a user of the command."""
 
 import re
+import sys
+import warnings
 from collections.abc import Callable
 
 # At the start of a word: `name=`, `name=value`, `name="a value"`, or a name that has an underscore.
@@ -18,6 +20,14 @@ class InputError(OptionError):
 
     A model's error has the text's `row`. That of a corpus has the `file` and the `line`.
     """
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's line, however many of our frames lie between."""
+    level = 1
+    while sys._getframe(level).f_globals.get("__name__", "").startswith("wordsaw."):
+        level += 1
+    warnings.warn(message, stacklevel=level + 1)
 
 
 def respelled(message: str, spell: Callable[[str, str | None], str | None]) -> str:

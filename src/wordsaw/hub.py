@@ -51,19 +51,20 @@ class ModelFiles:
             path: str = hub.hf_hub_download(self.name, name, **self._hub)
         except errors.LocalEntryNotFoundError as error:
             # A mirror answers a missing file with a bare 404, which the library takes for an outage.
-            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-            if status == 404 or self.offline or self._known_absent(name):
+            if _status(error.__cause__) == 404 or self.offline or self._known_absent(name):
                 return None
             # To go on without the file could change the ids.
             raise OSError(
-                f"cannot fetch {name} of {self.name!r} from the Hub, and it is not in the cache. "
-                "Check the name and the connection, or pass local_files_only=True to use only cached files."
+                f"cannot fetch {name} of {self.name!r} from the Hub{_status_note(error.__cause__)}, and it "
+                "is not in the cache. Check the name and the connection, or pass local_files_only=True to "
+                "use only cached files."
             ) from error
         except errors.EntryNotFoundError:
             return None
         except errors.HfHubHTTPError as error:
             raise OSError(
-                f"{self.name!r} is no local file or folder, and the Hub refused it: {error}"
+                f"{self.name!r} is no local file or folder, and the Hub refused it"
+                f"{_status_note(error)}: {error}"
             ) from error
         # The other files come from the same commit, which also spares a request for each cached one.
         self._hub["revision"] = os.path.basename(os.path.normpath(path[: -len(name)]))
@@ -84,7 +85,18 @@ class ModelFiles:
         cached = hub.try_to_load_from_cache(
             self.name, name, self._hub.get("cache_dir"), self._hub.get("revision")
         )
-        return cached is hub._CACHED_NO_EXIST
+        return cached is not None and not isinstance(cached, str)
+
+
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _status_note(error: BaseException | None) -> str:
+    status = _status(error)
+    if status in (401, 403):
+        return f" (HTTP {status}: if the model is private or gated, log in or pass token=)"
+    return f" (HTTP {status})" if status else ""
 
 
 def _could_be_on_hub(name: str) -> bool:

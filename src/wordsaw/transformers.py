@@ -8,12 +8,11 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from wordsaw.batches.batch import Batch
-from wordsaw.batches.encodings import Encodings
+from wordsaw.batches.calls import encode_call
+from wordsaw.batches.options import CallKeywords
 from wordsaw.batches.outputs import UnevenRowsError
 from wordsaw.extras import require
 from wordsaw.hub import HUB_OPTIONS, ModelFiles
-from wordsaw.tokenizer.calls import Calls
 from wordsaw.tokenizer.files.loading import OPTIONS
 from wordsaw.tokenizer.tokenizer import CALL_DEFAULTS, Tokenizer
 
@@ -26,7 +25,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerBase, TokenizersBacke
 __all__ = ["AutoTokenizer"]
 
 # transformers ignores a call's `truncation_side`, as it does any keyword that it does not know.
-CALL_KEYWORDS = frozenset(Calls.__call__.__kwdefaults__ or ()) - {"truncation_side"}
+CALL_KEYWORDS = frozenset(CallKeywords.__annotations__) - {"truncation_side"}
 
 
 class Model(NamedTuple):
@@ -72,7 +71,7 @@ class AutoTokenizer(TokenizersBackend):
         """Load as `wordsaw.Tokenizer.from_pretrained` does. Other options go to the base class."""
         files = ModelFiles(pretrained_model_name_or_path, **take(options, HUB_OPTIONS))
         options.pop("config", None)
-        return cls(Tokenizer.from_files(files, **take(options, OPTIONS)), **carried_along(files) | options)
+        return cls(Tokenizer(files, **take(options, OPTIONS)), **carried_along(files) | options)
 
     def save_pretrained(  # type: ignore[override]
         self,
@@ -120,15 +119,15 @@ class AutoTokenizer(TokenizersBackend):
     def _encoded(self, text: Any, text_pair: Any, options: dict[str, Any]) -> Any:
         result: Any = BatchEncoding()
         try:
-            batch: Batch = Calls.__call__(self, text, text_pair, **options)  # type: ignore[arg-type]
+            batch = encode_call(self.core.engine, self, text, text_pair, options)
         except UnevenRowsError:
             if options["return_tensors"] != "np":
                 raise
             # For NumPy, transformers makes an array of arrays, and recipes for `datasets.map` rely on it.
             return self._encoded(text, text_pair, options | {"return_tensors": None}).convert_to_tensors("np")
-        rows, _, inputs, _, _ = batch._call
-        result.data, result._encodings = dict(batch), Encodings(batch._call)
-        result._n_sequences = 1 if inputs[1] is None else batch.n_sequences
+        rows, inputs = batch.encodings.rows, batch.encodings.inputs
+        result.data, result._encodings = dict(batch), batch.encodings
+        result._n_sequences = 1 if inputs.second is None else batch.n_sequences
         if rows.longest > self.model_max_length:
             self._warn_of_length(rows.longest, options)
         return result
@@ -144,7 +143,7 @@ class AutoTokenizer(TokenizersBackend):
     ) -> Any:
         if more or options or text_pair is not None or not isinstance(text, str):
             return super().encode(text, text_pair, add_special_tokens, *more, **options)
-        ids = self._state.engine.encode(text, add_special_tokens, self.split_special_tokens)
+        ids = self.core.engine.encode(text, add_special_tokens, self.split_special_tokens)
         if len(ids) > self.model_max_length:
             self._warn_of_length(len(ids), options)
         return ids
@@ -152,7 +151,7 @@ class AutoTokenizer(TokenizersBackend):
     def tokenize(
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **options: Any
     ) -> Any:
-        if options or pair is not None or not isinstance(text, str) or self._state.loose_ids:
+        if options or pair is not None or not isinstance(text, str) or self.core.engine.respelled_ids:
             return self._encode_plus(text, pair, add_special_tokens=add_special_tokens, **options).tokens()
         return self.core.convert_ids_to_tokens(self.encode(text, None, add_special_tokens))
 
@@ -218,15 +217,11 @@ class AutoTokenizer(TokenizersBackend):
 
     def _share_roles(self) -> None:
         roles = {role: getattr(self, role) for role in self.SPECIAL_TOKENS_ATTRIBUTES}
-        self.core._change([], roles, self.extra_special_tokens, keep_extra=False)
-
-    @property
-    def _state(self) -> Any:
-        return self.core._state
+        self.core.change_tokens([], roles, self.extra_special_tokens, keep_extra=False)
 
     @property
     def _tokenizer(self) -> Backend:  # type: ignore[override]
-        return Backend(Model(self._state.settings.prefix))
+        return Backend(Model(self.core.engine.pipeline.model.prefix))
 
     def __getstate__(self) -> dict[str, Any]:
         return {

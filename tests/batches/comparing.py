@@ -4,10 +4,11 @@ from functools import cache
 
 import pytest
 
+from tests.tokenizer.folders import built_in_folder
 from tests.tokenizer.hub import model_folder
 from wordsaw import Tokenizer
 
-UNCASED, MPNET = "google-bert/bert-base-uncased", "sentence-transformers/all-mpnet-base-v2"
+UNCASED, MPNET = "BertTokenizer", "MPNetTokenizer"
 ROW_FIELDS = (
     "ids",
     "type_ids",
@@ -19,16 +20,21 @@ ROW_FIELDS = (
 )
 
 
+def folder_of(model):
+    """That of a model on the Hub, or the built-in vocabulary under a tokenizer class."""
+    return model_folder(model) if "/" in model else built_in_folder(model)
+
+
 @cache
 def ours(model=UNCASED):
-    return Tokenizer.from_pretrained(model_folder(model))
+    return Tokenizer.from_pretrained(folder_of(model))
 
 
 @cache
 def reference(model=UNCASED):
     from transformers import AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(model_folder(model))
+    return AutoTokenizer.from_pretrained(folder_of(model))
 
 
 def outcome(tokenizer, *texts, **options):

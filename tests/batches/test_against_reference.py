@@ -4,7 +4,7 @@ import copy
 
 import numpy
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from tests.batches.comparing import (
@@ -78,9 +78,6 @@ def both(model, side):
 
 
 def compare(model, side, arguments, options):
-    if model == MPNET and options["return_overflowing_tokens"]:
-        # Without its template, the reference forgets to give the later windows MPNet's token type.
-        options = options | {"add_special_tokens": True}
     return assert_same_call(*both(model, side), *arguments, **options)
 
 
@@ -91,17 +88,20 @@ EXAMPLES = max(250, settings.default.max_examples)
 
 @settings(max_examples=EXAMPLES)
 @given(models, sides, arguments(texts), options)
+@pytest.mark.torch
 def test_any_call_equals_the_reference(model, side, arguments, options):
     compare(model, side, arguments, options)
 
 
 @given(models, sides, arguments(st.lists(texts, min_size=1, max_size=4)), options)
+@pytest.mark.torch
 def test_any_call_with_split_words_equals_the_reference(model, side, arguments, options):
     compare(model, side, arguments, options | {"is_split_into_words": True})
 
 
 @settings(max_examples=EXAMPLES // 6)
 @given(models, sides, arguments(texts), options)
+@pytest.mark.torch
 def test_look_ups_equal_the_reference(model, side, arguments, options):
     if results := compare(model, side, arguments, options):
         assert_same_look_ups(*results, chars=25)
@@ -113,7 +113,7 @@ def test_arrays_and_ragged_columns_hold_what_the_lists_hold(side, arguments, opt
     try:
         lists = ours()(*arguments, **options)
     except ValueError:
-        return
+        reject()
     arrays = ours()(*arguments, **options, return_tensors="np")
     ragged = ours()(*arguments, **options, return_tensors="ragged")
     assert list(arrays) == list(ragged) == list(lists)
@@ -126,6 +126,7 @@ def test_arrays_and_ragged_columns_hold_what_the_lists_hold(side, arguments, opt
 
 @pytest.mark.parametrize("side", ["right", "left"])
 @pytest.mark.parametrize("max_length", [8, 9])
+@pytest.mark.torch
 def test_the_longer_text_gets_the_spare_token_however_long_both_are(side, max_length):
     lengths = [1, 8, 9, 10, 11, 1023, 1024, 1025, 4097]
     firsts = ["a " * first for first in lengths for _ in lengths]
@@ -139,6 +140,7 @@ def test_the_longer_text_gets_the_spare_token_however_long_both_are(side, max_le
 
 
 @pytest.mark.parametrize("model", [UNCASED, MPNET])
+@pytest.mark.torch
 def test_added_tokens_are_spelled_and_trimmed_as_in_the_reference(model):
     from tokenizers import AddedToken
 
@@ -147,6 +149,9 @@ def test_added_tokens_are_spelled_and_trimmed_as_in_the_reference(model):
         tokenizer.add_tokens([AddedToken("<e>", lstrip=True, rstrip=True), "Foo Bar", "元宇", "plain"])
     text = " <e>  c\t<E> x FOO bar 元宇 k plain  <mask>"
     assert_same_call(*tokenizers, ["no", text], [text, text], return_offsets_mapping=True, padding=True)
+    for tokenizer in tokenizers:
+        tokenizer.add_tokens([AddedToken("ab", lstrip=True), AddedToken("cd", rstrip=True)])
+    assert_same_call(*tokenizers, "中ab cd国 中 ab", return_offsets_mapping=True)
     assert_same_call(*tokenizers, text, truncation=True, max_length=6)
     assert_same_call(*tokenizers, [["a", text], [text]], is_split_into_words=True)
 
@@ -155,11 +160,13 @@ def test_added_tokens_are_spelled_and_trimmed_as_in_the_reference(model):
     "options",
     [{"max_length": 5}, {"truncation": True}, {"padding": "max_length"}, {"padding": True, "max_length": 5}],
 )
+@pytest.mark.torch
 def test_max_length_and_its_default_act_as_in_the_reference(options):
     assert_same_call(ours(), reference(), ["word " * 600, "two words"], **options)
 
 
 @pytest.mark.parametrize("overflow", [False, True])
+@pytest.mark.torch
 def test_a_first_row_knows_its_other_windows(overflow):
     options = {"truncation": True, "max_length": 5, "stride": 1, "return_overflowing_tokens": overflow}
     found, expected = assert_same_call(ours(), reference(), ["a", "a b c d e f", "b c d e"], **options)

@@ -34,8 +34,8 @@ WINDOWS = {"truncation": True, "return_overflowing_tokens": True}
         (["a"], {"truncation": "first"}, "truncation must be one of"),
         (["a"], {"padding_side": "top"}, "padding_side must be one of"),
         (["a"], {"return_tensors": "tf"}, "return_tensors must be one of"),
-        (["a"], {"max_length": -1}, "max_length must not be negative"),
-        (["a"], {"max_length": 9, "stride": -1}, "stride must not be negative"),
+        (["a"], {"max_length": -1}, "max_length must be at least 0"),
+        (["a"], {"max_length": 9, "stride": -1}, "stride must be at least 0"),
         (["a"], {"padding": True, "truncation": True, "max_length": 9, "pad_to_multiple_of": 4}, "multiple"),
         (["a"], {"threads": 0}, "threads must be at least 1"),
     ],
@@ -50,6 +50,7 @@ def test_impossible_options_name_the_cause_and_the_fix(texts, options, message):
     [
         (["a"], {"max_lenght": 8}, "max_lenght"),
         (["a"], {"max_length": 7.5}, "max_length must be an integer"),
+        (["a"], {"threads": 1.5}, "threads must be an integer"),
         ([["a", 3]], {}, "row 1 is int"),
         ([["a", None]], {}, "row 1 is null"),
         ([pyarrow.array(["a", None])], {}, "row 1 is null"),

@@ -34,10 +34,10 @@ def test_alignment_describes_the_call_whatever_happens_afterwards():
 
 
 def test_spans_are_scanned_only_on_request_and_once(monkeypatch):
-    from wordsaw.batches import encodings
+    from wordsaw.batches import alignment
 
-    scans, scan = [], encodings.scan
-    monkeypatch.setattr(encodings, "scan", lambda *arguments: scans.append(1) or scan(*arguments))
+    scans, scan = [], alignment.scan_rows
+    monkeypatch.setattr(alignment, "scan_rows", lambda *arguments: scans.append(1) or scan(*arguments))
     batch = ours()(["a b", "c"], ["d", "e"])
     assert batch.sequence_ids(1) == [None, 0, None, 1, None]
     assert (batch[0].sequence_range(1), batch.tokens(1)[1], scans) == ((4, 5), "c", [])
@@ -54,6 +54,13 @@ def test_a_copy_keeps_the_alignment(duplicate):
     assert_same_rows(twin, batch)
     assert twin.word_spans(0) == batch.word_spans(0)
     assert duplicate(Batch(batch)) == batch
+
+
+def test_word_ids_and_sequence_ids_come_as_flat_columns_too():
+    batch = ours()(["unaffable x", "a"], ["b", "c d"], padding=True)
+    for name in "word_ids", "sequence_ids":
+        rows = [[-1 if item is None else item for item in getattr(batch, name)(row)] for row in range(2)]
+        assert batch.ragged(name).to_list() == rows
 
 
 def test_a_pickle_holds_neither_the_vocabulary_nor_what_was_cut_off():
@@ -76,7 +83,8 @@ def test_a_pickle_holds_neither_the_vocabulary_nor_what_was_cut_off():
     ],
 )
 def test_each_token_has_the_span_of_its_word(text, spans):
-    assert ours()(text).word_spans() == [(0, 0), *spans, (0, 0)]
+    words = "[UNK] hello cafe ok istanbul una ##ffa ##ble a b x y ##z = , ! 北 京".split()  # noqa: SIM905
+    assert Tokenizer(words)(text).word_spans() == [(0, 0), *spans, (0, 0)]
 
 
 @pytest.mark.parametrize(("side", "spans"), [("right", [(0, 1), (2, 11)]), ("left", [(2, 11), (12, 13)])])

@@ -43,12 +43,13 @@ def test_split_words_may_come_in_a_column(column):
     assert_same_rows(found, expected)
 
 
+@pytest.mark.torch
 def test_torch_tensors_are_int64_and_have_a_batch_axis():
     import torch
 
     batch = ours()("a b", return_tensors="pt", return_length=True, return_offsets_mapping=True).to("cpu")
     assert {value.dtype for value in batch.values()} == {torch.int64}
-    assert batch["input_ids"].tolist() == [[101, 1037, 1038, 102]]
+    assert batch["input_ids"].tolist() == [[101, 169, 170, 102]]
     assert batch["offset_mapping"].shape == (1, 4, 2)
     assert batch["length"].tolist() == [4]
 

@@ -3,17 +3,20 @@
 The tests draw a few hundred of these, and tools/fuzz/engine.py draws them for as long as it runs.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import tokenizers
 from tokenizers import models, normalizers, pre_tokenizers
 
 from tests import reference as plain
-from wordsaw.columns.ragged import RaggedWords
-from wordsaw.columns.texts import Texts
-from wordsaw.scanner.engine import Switches
-from wordsaw.scanner.settings import FLAGS, AddedToken, Settings, Template
-from wordsaw.scanner.state import State
+from wordsaw.scanner.added_tokens import FLAGS, AddedToken
+from wordsaw.scanner.engine import Engine, ScanOptions
+from wordsaw.scanner.pipeline import Pipeline, bert_steps
+from wordsaw.scanner.subwords import WordPiece
+from wordsaw.scanner.templates import Template, Templates
+from wordsaw.unicode.rules import Switches
 
 # The scanner reads ASCII 16 characters at a time, caches words of up to 15 characters and four pieces, has
 # bytes for 127 other letters, and works through chunks of 4,096 to 5,120 characters.
@@ -47,6 +50,24 @@ WIDTHS = [
     (UCS2, WIDE_GAPS),
     (UCS4, [*WIDE_GAPS, "\U000e0001", "𐄀"]),
 ]
+
+
+class Settings(NamedTuple):
+    """A WordPiece tokenizer, for the engine and for both references."""
+
+    vocab: dict
+    switches: Switches
+    unknown: str = "[UNK]"
+    added: dict = {}  # noqa: RUF012
+    single: Template = Template()
+    never_split: tuple = ()
+    prefix: str = "##"
+    max_word: int = 100
+
+    def engine(self):
+        model = WordPiece(self.vocab, self.unknown, self.prefix, self.max_word)
+        pipeline = Pipeline(*bert_steps(self.switches), model, Templates(self.single))
+        return Engine(pipeline._replace(added=self.added, never_split=self.never_split))
 
 
 def reference_for(settings):
@@ -116,7 +137,6 @@ class Language:
             switches,
             "[UNK]",
             self.added_tokens(added, vocab, normal),
-            roles={},
             single=Template((0,), (), (1, 0), (0,), (), (0, 0)),
             prefix=prefix,
             max_word=random.choice([100, 100, 100, 3, 16, 300]),
@@ -150,9 +170,9 @@ def containers(texts):
         yield np.array(texts, dtype=str)
 
 
-def scanned(engine, column, **options):
+def scanned(engine, column, words=False, **options):
     """For each row, `(id, span, word)` of each token, with None for what was not asked."""
-    ids, splits, spans, words = engine.encode_column(Texts(column), **options)
+    ids, splits, spans, words, _ = engine.scan(column, ScanOptions(word_ids=words, **options))
     ids, splits = np.frombuffer(ids, "int32").tolist(), np.frombuffer(splits, "int64").tolist()
     spans = list(map(tuple, np.frombuffer(spans, "int32").reshape(-1, 2).tolist())) or [None] * len(ids)
     tokens = list(zip(ids, spans, np.frombuffer(words, "int32").tolist() or [None] * len(ids), strict=True))
@@ -189,7 +209,7 @@ def check_rows(random, engine, texts, expected, split_special=False):
                 (number, span if spans else None, word if words else None) for number, span, word in tokens
             ]
             assert row == wanted, (options, type(column), ascii(text))
-        counts = engine.count_column(Texts(column), False, split_special, None)
+        counts = engine.count(column, ScanOptions(split_special=split_special))
         assert np.frombuffer(counts, "int64").tolist() == list(map(len, expected))
 
 
@@ -202,7 +222,7 @@ def check_against_tokenizers(random, added):
     random.shuffle(texts)
     rows = [(text, tokens) for text in texts if (tokens := expected_tokens(reference, text)) is not None]
     texts, expected = map(list, zip(*rows, strict=True))
-    check_rows(random, State(settings).engine, texts, expected, split_special)
+    check_rows(random, settings.engine(), texts, expected, split_special)
 
 
 def check_against_plain_python(random, never_split):
@@ -213,8 +233,8 @@ def check_against_plain_python(random, never_split):
     settings = language.settings()._replace(never_split=tuple(kept))
     # Whether a dropped control ends a word is not defined for `never_split`.
     texts = [language.text().translate(dict.fromkeys(b"\x0b\x85" if kept else b"")) for _ in range(4)]
-    engine = State(settings).engine
+    engine = settings.engine()
     assert [engine.encode(text, False, False) for text in texts] == [plain.encode(t, settings) for t in texts]
     words = [plain.words(text, settings) for text in texts]
     for column in containers(texts):
-        assert RaggedWords(*engine.split_column(Texts(column))[:3]).to_list() == words
+        assert engine.basic_tokens(column).to_list() == words

@@ -12,10 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.scanner import seams
-from wordsaw.scanner.engine import Switches
-from wordsaw.scanner.settings import Settings
-from wordsaw.scanner.state import State
-from wordsaw.unicode.rules import bert_characters
+from wordsaw.unicode.rules import Switches, bert_characters
 
 ALL_SWITCHES = [Switches(*values) for values in product([True, False], repeat=len(Switches._fields))]
 
@@ -36,8 +33,8 @@ def test_each_code_point_gives_the_references_tokens(switches):
         # With a piece for each normalised character, the ids spell the text and the word ids show its cuts.
         letters = sorted(set("".join(map(seams.normalizer_for(switches).normalize_str, texts))))
         pieces = ["[UNK]", *letters, *("##" + letter for letter in letters)]
-        settings = Settings({piece: n for n, piece in enumerate(pieces)}, switches, "[UNK]", {}, {})
-        reference, engine = seams.reference_for(settings), State(settings).engine
+        settings = seams.Settings({piece: n for n, piece in enumerate(pieces)}, switches)
+        reference, engine = seams.reference_for(settings), settings.engine()
         expected = [seams.expected_tokens(reference, text) for text in texts]
         for column in (texts, seams.pa.array(texts)):
             rows = seams.scanned(engine, column, spans=True, words=True)

@@ -7,7 +7,7 @@ import pytest
 from tests import reference
 from tests.scanner import seams
 from wordsaw import Tokenizer
-from wordsaw.scanner.state import State
+from wordsaw.unicode.rules import Switches
 
 SEEDS = range(60)
 
@@ -52,8 +52,8 @@ def test_the_highest_id_survives_the_cache():
 
 
 def test_lone_surrogates_are_dropped_like_the_replacement_character():
-    settings = Tokenizer(["[UNK]", "a", "##b", "😀"])._state.settings
-    engine = State(settings).engine
+    settings = seams.Settings({"[UNK]": 0, "a": 1, "##b": 2, "😀": 3}, Switches())
+    engine = settings.engine()
     for text in ["a\ud83db", "\ud83d\ude00 a", "😀 a\udc00" * 700]:
         replaced = "".join("\ufffd" if "\ud800" <= c <= "\udfff" else c for c in text)
         rows = seams.scanned(engine, [text, replaced], spans=True, words=True)

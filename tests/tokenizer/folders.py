@@ -1,10 +1,16 @@
 """Small model folders, and a comparison of what we and transformers make of them."""
 
+import atexit
 import json
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import tokenizers
 
-from wordsaw.scanner.settings import FLAGS
+from wordsaw.cli.commands.tokenize import BUILT_IN_FILE
+from wordsaw.scanner.added_tokens import FLAGS
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 WORDS = [
@@ -59,6 +65,22 @@ def write_folder(folder, **files):
             (folder / "vocab.txt").write_bytes("".join(word + "\n" for word in content).encode())
         else:
             (folder / f"{name}.json").write_text(json.dumps(content), "utf-8")
+    return folder
+
+
+def lasting_folder():
+    """A new folder that lasts until the tests end."""
+    folder = Path(tempfile.mkdtemp(prefix="wordsaw-test-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+@cache
+def built_in_folder(tokenizer_class="BertTokenizer"):
+    """The package's own multilingual vocabulary, as that of an uncased model. Do not change it."""
+    config = {"tokenizer_class": tokenizer_class, "do_lower_case": True, "model_max_length": 512}
+    folder = write_folder(lasting_folder(), tokenizer_config=config)
+    shutil.copy(BUILT_IN_FILE, folder / "vocab.txt")
     return folder
 
 

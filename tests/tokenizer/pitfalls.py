@@ -18,7 +18,8 @@ from tests.tokenizer.hub import model_folder
 from wordsaw import AddedToken
 
 CASES = [json.loads(line) for line in Path(__file__).with_suffix(".jsonl").read_text("utf-8").splitlines()]
-each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['id']}-{case['kind']}")
+MARKED = [pytest.param(case, marks=() if "vocab_txt" in case["setup"] else pytest.mark.hub) for case in CASES]
+each_case = pytest.mark.parametrize("case", MARKED, ids=lambda case: f"{case['id']}-{case['kind']}")
 
 
 def check(case, load, scratch):

@@ -22,6 +22,7 @@ def reference(tmp_path_factory):
 
 
 @given(st.lists(st.lists(st.integers(0, len(TOKENS) - 1)), min_size=1), st.booleans(), st.booleans())
+@pytest.mark.torch
 def test_decoding_equals_the_reference(reference, rows, skip, clean):
     options = {"skip_special_tokens": skip, "clean_up_tokenization_spaces": clean}
     expected = reference.batch_decode(rows, **options)
@@ -34,20 +35,18 @@ def test_decoding_equals_the_reference(reference, rows, skip, clean):
 
 
 def tensor(rows):
-    import torch
-
-    return torch.tensor(rows)
+    return pytest.importorskip("torch").tensor(rows)
 
 
 @pytest.mark.parametrize(
     "contain",
     [
         tuple,
-        tensor,
+        pytest.param(tensor, marks=pytest.mark.torch),
         pa.array,
         lambda rows: [np.array(row) for row in rows],
         lambda rows: [list(np.array(row)) for row in rows],
-        lambda rows: list(tensor(rows)),
+        pytest.param(lambda rows: list(tensor(rows)), marks=pytest.mark.torch),
         lambda rows: np.array(rows, order="F"),
         *(lambda rows, kind=kind: np.array(rows, kind) for kind in ("i4", "i8", "u1", ">i4", "u8", object)),
     ],
@@ -62,12 +61,16 @@ def test_results_of_encoding_decode_as_they_are():
     texts = ["saws!", "", "中 国"]
     assert tok.batch_decode(tok.encode_batch(texts), skip_special_tokens=True) == texts
     assert tok.decode(tok(texts, padding=True, return_tensors="np"), skip_special_tokens=True) == texts
-    with pytest.raises(TypeError, match="row 1 is null"):
-        tok.batch_decode(tok.encode_batch(["saw", None]))
+
+
+@pytest.mark.parametrize("contain", [lambda rows: rows, list, pa.array])
+def test_a_null_row_stays_null(contain):
+    for texts in [None, "saws!"], ["saws!", None], [None]:
+        assert tok.batch_decode(contain(tok.encode_batch(texts)), True, True) == texts
 
 
 def test_one_id_and_none():
-    assert tok.decode(5) == tok.decode(np.int64(5)) == tok.decode(tensor(5)) == "saw"
+    assert tok.decode(5) == tok.decode(np.int64(5)) == tok.decode(np.array(5)) == "saw"
     assert tok.decode([]) == tok.decode(np.array([])) == ""
     assert tok.batch_decode([]) == tok.batch_decode(np.zeros((0, 4), int)) == []
     assert tok.batch_decode([[], []]) == tok.batch_decode(np.zeros((2, 0), int)) == ["", ""]

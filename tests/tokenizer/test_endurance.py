@@ -1,5 +1,6 @@
 """A tokenizer stays right when it is shared, small however long it runs, and quick on awkward text."""
 
+import faulthandler
 import subprocess
 import sys
 import threading
@@ -80,8 +81,10 @@ def test_memory_stays_flat_over_many_calls_and_after_huge_ones():
     ],
     ids=ascii,
 )
-def test_a_million_repeats_do_not_take_quadratic_time(unit, tokens_per_unit, tokens_in_all):
-    """Quadratic time would be hours, which no test run waits for."""
+def test_a_million_repeats_do_not_take_quadratic_time(unit, tokens_per_unit, tokens_in_all, request):
+    """Quadratic time would be hours. No Python code runs meanwhile, so only the watchdog can end that."""
+    faulthandler.dump_traceback_later(300, exit=True, file=sys.__stderr__)
+    request.addfinalizer(faulthandler.cancel_dump_traceback_later)
     tok, repeats = Tokenizer(WORDS), 1_000_000
     tok.add_tokens(
         [AddedToken("<e1>", lstrip=True, rstrip=True), AddedToken("<e2>", lstrip=True, special=True)]

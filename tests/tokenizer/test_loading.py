@@ -101,6 +101,7 @@ FOLDERS = {
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("files", FOLDERS.values(), ids=FOLDERS)
+@pytest.mark.torch
 def test_a_folder_loads_as_in_transformers_and_again_once_saved(files, tmp_path):
     folder = write_folder(tmp_path / "model", **files)
     tok = Tokenizer.from_pretrained(folder)
@@ -120,6 +121,7 @@ def test_a_folder_loads_as_in_transformers_and_again_once_saved(files, tmp_path)
         {"extra_special_tokens": ["<e2>"], "cls_token": "<cls>"},
     ],
 )
+@pytest.mark.torch
 def test_options_win_over_the_files(options, tmp_path):
     write_folder(tmp_path, **bert({"strip_accents": True}, special_tokens_map={"pad_token": "[PAD]"}))
     ours, theirs = Tokenizer.from_pretrained(tmp_path, **options), load_reference(tmp_path, **options)
@@ -129,6 +131,8 @@ def test_options_win_over_the_files(options, tmp_path):
 @pytest.mark.parametrize(
     "model", ["google-bert/bert-base-chinese", "sentence-transformers/all-mpnet-base-v2"]
 )
+@pytest.mark.hub
+@pytest.mark.torch
 def test_real_models_load_as_in_transformers(model):
     folder = model_folder(model)
     assert behaviour(Tokenizer.from_pretrained(folder)) == behaviour(load_reference(folder))
@@ -163,6 +167,26 @@ def test_a_cased_vocabulary_is_never_lowered_by_default(tmp_path):
     assert Tokenizer(WORDS).tokenize("Saw") == ["saw"]
 
 
+def test_markers_and_stray_capitals_do_not_make_a_vocabulary_cased():
+    many = [*WORDS, *(f"w{number}" for number in range(30_000))]
+    for vocab in [*WORDS, "<S>", "[UNUSED1]"], [*many, "NASA", "iPhone", "##Ⅱ", "A"]:
+        assert Tokenizer(vocab).tokenize("Saw") == ["saw"]
+    with pytest.raises(ValueError, match="do_lower_case=False"):
+        Tokenizer([*many, *"ABCDEFGHIJKLMNOPQRSTUVWXYZ"])
+
+
+def test_from_pretrained_runs_the_init_of_a_subclass(tmp_path):
+    class Tagged(Tokenizer):
+        def __init__(self, vocab, tag="none", **options):
+            super().__init__(vocab, **options)
+            self.tag = tag
+
+    write_folder(tmp_path, **bert())
+    assert Tagged.from_pretrained(tmp_path).tag == "none"
+    tagged = Tagged.from_pretrained(tmp_path, tag="mine", do_lower_case=True)
+    assert (tagged.tag, tagged.tokenize("Saw")) == ("mine", ["saw"])
+
+
 @pytest.mark.parametrize(
     ("files", "warning"),
     [
@@ -184,15 +208,9 @@ def test_following_transformers_against_the_files_gives_a_warning(files, warning
         (generic(model={"type": "BPE", "merges": []}), "BPE"),
         (generic(model={"type": None, "vocab": [["a", 0.0]]}), "Unigram"),
         (bert({"tokenizer_class": "RobertaTokenizer"}, tokenizer=pipeline(model={"type": "BPE"})), "BPE"),
-        (generic(normalizer={"type": "NFKC"}), "NFKC"),
-        (
-            generic(normalizer={"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "Strip"}]}),
-            "NFD, Strip",
-        ),
-        (generic(pre_tokenizer={"type": "Whitespace"}), "Whitespace"),
-        (generic(pre_tokenizer=None), "pre_tokenizer is absent"),
-        (generic(decoder={"type": "ByteLevel"}), "ByteLevel"),
-        (generic(post_processor={"type": "ByteLevel"}), "ByteLevel"),
+        (generic(pre_tokenizer={"type": "UnicodeScripts"}), "UnicodeScripts"),
+        (generic(decoder={"type": "CTC"}), "CTC"),
+        (generic(post_processor={"type": "Other"}), "Other"),
         (generic(post_processor=template("$A", "$B $A")), "template"),
         (bert({"tokenizer_class": "BertJapaneseTokenizer"}), "BertJapaneseTokenizer"),
         ({"config": {"model_type": "roformer"}, "tokenizer": pipeline()}, "RoFormerTokenizer"),
@@ -240,6 +258,7 @@ def test_files_saved_on_windows_load_like_clean_ones(tmp_path):
     assert behaviour(Tokenizer.from_pretrained(tmp_path)) == clean
 
 
+@pytest.mark.torch
 def test_vocab_txt_is_trimmed_as_by_the_reference(tmp_path):
     write_folder(tmp_path, **bert(vocab=[*WORDS, "a\x1c", "b\u3000\x85", " c", "d\u200b", "", "e"]))
     assert Tokenizer.from_pretrained(tmp_path).get_vocab() == load_reference(tmp_path).get_vocab()

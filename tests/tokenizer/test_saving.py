@@ -18,6 +18,7 @@ from wordsaw import AddedToken, Tokenizer
 @pytest.mark.parametrize(
     "special", [{"extra_special_tokens": ["<e2>"]}, {"cls_token": "<cls>", "unk_token": "<unk>"}]
 )
+@pytest.mark.torch
 def test_the_references_load_a_saved_folder_and_agree(options, special, tmp_path):
     tok = Tokenizer(WORDS, **options)
     tok.add_tokens(["Oak", AddedToken("<e1>", lstrip=True, normalized=False), "saw"])
@@ -31,6 +32,7 @@ def test_the_references_load_a_saved_folder_and_agree(options, special, tmp_path
     assert plain.encode(*PROBES[:2]).ids == tok.encode(*PROBES[:2])
 
 
+@pytest.mark.torch
 def test_added_tokens_keep_their_ids_after_duplicate_entries(tmp_path):
     tok = Tokenizer([*WORDS, "saw", "elm"])
     tok.add_tokens("oak")

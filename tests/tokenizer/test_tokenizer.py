@@ -1,4 +1,5 @@
 import copy
+import io
 import pickle
 import subprocess
 import sys
@@ -10,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tokenizer.folders import PROBES, WORDS, behaviour, load_reference, pipeline, write_folder
-from wordsaw import AddedToken, Tokenizer
-from wordsaw.scanner.settings import FLAGS
+from wordsaw import AddedToken, BasicTokenizer, Tokenizer
+from wordsaw.scanner.added_tokens import FLAGS
 
 END = len(WORDS)
 
@@ -68,6 +69,22 @@ def test_max_length_counts_the_template_and_cuts_on_the_truncation_side(tok):
         tok.encode_batch(["saw"], max_length=1)
 
 
+def test_a_misspelled_side_is_refused_by_every_call(tok):
+    tok.truncation_side = "Left"
+    for call in tok, tok.encode_batch:
+        with pytest.raises(ValueError, match="truncation_side must be one of"):
+            call(["saws!"], max_length=4)
+
+
+@pytest.mark.parametrize("texts", ["saw", ["saw"], ["saw"] * 300])
+def test_threads_must_be_an_integer_however_few_the_texts(tok, texts):
+    tok(texts, threads=1)
+    for call in tok, tok.count, tok.words, lambda texts, threads: tok.encode_batch([*texts], threads=threads):
+        for threads in 1.5, 1.0:
+            with pytest.raises(TypeError, match="threads must be an integer"):
+                call(texts, threads=threads)
+
+
 @pytest.mark.parametrize("wrong", [None, 5, b"saw", ["saw"]])
 def test_what_is_not_text_is_refused(tok, wrong):
     for call in (tok.encode, tok.tokenize, lambda value: tok.encode("saw", value or 0)):
@@ -108,6 +125,7 @@ def reference(tmp_path_factory):
 
 
 @given(st.lists(st.tuples(flagged, st.booleans()), max_size=4, unique_by=lambda step: step[0]["content"]))
+@pytest.mark.torch
 def test_tokens_are_added_as_in_the_reference(reference, steps):
     ours, theirs = Tokenizer(WORDS), copy.deepcopy(reference)
     for fields, special in steps * 2:
@@ -118,6 +136,7 @@ def test_tokens_are_added_as_in_the_reference(reference, steps):
 
 
 @pytest.mark.parametrize("replace", [True, False])
+@pytest.mark.torch
 def test_special_tokens_are_added_as_in_the_reference(reference, replace):
     ours, theirs = Tokenizer(WORDS), copy.deepcopy(reference)
     for step in (
@@ -171,6 +190,20 @@ def test_a_copy_has_all_settings_and_its_own_added_tokens(duplicate):
     assert twin.fingerprint == tok.fingerprint
     twin.add_tokens("elm")
     assert (tok.tokenize("elm"), twin.tokenize("elm")) == (["[UNK]"], ["elm"])
+
+
+def test_pickles_name_only_public_classes(tok):
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    named, batch = set(), tok(PROBES, PROBES, return_offsets_mapping=True)
+    Recorder(
+        io.BytesIO(pickle.dumps([tok, batch, batch.encodings, AddedToken("a"), BasicTokenizer()]))
+    ).load()
+    classes = {f"wordsaw.{name}" for name in ("Tokenizer", "Batch", "AddedToken", "BasicTokenizer")}
+    assert named == {*classes, "builtins.getattr"}
 
 
 def test_use_does_not_change_the_pickle(tok):

@@ -10,9 +10,16 @@ import pyarrow
 from loop import fuzz
 
 from wordsaw import AddedToken, Tokenizer
-from wordsaw.batches._kernel import Rows, join_items, positions_of, rows_at_limit, widen_spans
-from wordsaw.scanner.settings import Template
-from wordsaw.scanner.state import State
+from wordsaw.batches._kernel import (
+    BatchRows,
+    join_items,
+    positions_of,
+    rows_at_limit,
+    trim_spans,
+    widen_spans,
+)
+from wordsaw.scanner.engine import Engine, Tokens
+from wordsaw.scanner.templates import Template, Templates
 
 VOCAB = ["[UNK]", "[CLS]", "[SEP]", "[MASK]", "[PAD]", "a", "##a", "b", ",", "=", "北", "ᄒ", "##ᅡ", "##ᆫ"]
 PIECES = [
@@ -33,6 +40,7 @@ PIECES = [
     "É",
     "\t",
 ]
+FIELDS = ["input_ids", "token_type_ids", "offset_mapping", "word_ids", "sequence_ids"]
 COLUMNS = [list, list, numpy.array, lambda texts: pyarrow.array(texts, pyarrow.string())]
 
 
@@ -47,8 +55,8 @@ def tokenizer(random: Random) -> Tokenizer:
 
     tok = Tokenizer(VOCAB, do_lower_case=True)
     tok.add_tokens([AddedToken("<e>", lstrip=random.random() < 0.5, rstrip=random.random() < 0.5), "B 北"])
-    changes = {"single": template(False), "pair": template(True), "trim_offsets": random.random() < 0.5}
-    tok._state = State(tok._state.settings._replace(**changes))
+    templates = Templates(template(False), template(True), random.random() < 0.5, random.random() < 0.5)
+    tok.engine = Engine(tok.engine.pipeline._replace(templates=templates))
     return tok
 
 
@@ -78,13 +86,13 @@ def check_row(tok: Tokenizer, row, texts: list[str], special: bool) -> None:
     parts = [row.ids[slice(*row.sequence_range(side))] for side in range(row.n_sequences)]
     for part, whole in zip(parts, texts, strict=True):
         assert bytes(part) in bytes(tok.encode(whole, add_special_tokens=False))
-    template = tok._state.settings.pair if len(texts) == 2 else tok._state.settings.single
+    template = tok.engine.templates.pair if len(texts) == 2 else tok.engine.templates.single
     before, between, after = template[:3] if special else ((), (), ())
     kept = [id for id, attended in zip(row.ids, row.attention_mask, strict=True) if attended]
     assert kept == [*before, *parts[0], *between, *(parts[1] if parts[1:] else ()), *after]
 
 
-def through_the_call(random: Random) -> Rows | None:
+def through_the_call(random: Random) -> BatchRows | None:
     tok, chosen, count = random.choice(TOKENIZERS), options(random), random.randrange(5)
     sides = [[text(random) for _ in range(count)] for _ in range(random.randint(1, 2))]
     if count and random.random() < 0.2:
@@ -113,7 +121,7 @@ def through_the_call(random: Random) -> Rows | None:
     return batch.encodings.rows
 
 
-def with_damaged_lanes(random: Random, rows: Rows) -> None:
+def with_damaged_lanes(random: Random, rows: BatchRows) -> None:
     """Lanes can come out of a pickle, so the kernel may trust nothing in them."""
 
     def numbers(kind: str, count: int) -> array:
@@ -128,23 +136,29 @@ def with_damaged_lanes(random: Random, rows: Rows) -> None:
             splits,
             numbers("i", tokens * random.choice([0, 1, 2, 2])),
             numbers("i", tokens),
+            numbers("i", tokens * random.randrange(3)),
         ]
 
-    def as_bytes(lanes: list[array]) -> list[bytearray]:
-        return [bytearray(lane) for lane in lanes]
+    def as_bytes(lanes: list[array]) -> Tokens:
+        return Tokens(*map(bytearray, lanes))
 
     first, second = as_bytes(lanes()), random.choice([None, as_bytes(lanes())])
     marks = random.choice([None, random.randbytes(random.randrange(4))])
     for attempt in (
-        lambda: Rows(rows.plan, first, second, marks).put_lists({}, True),
-        lambda: Rows(rows.plan, first, second, marks).put_arrays({}),
-        lambda: Rows(rows.plan, first, second, marks).lists(random.randrange(-1, 9), 0, random.randrange(3)),
-        lambda: Rows(rows.plan, first, second, marks).find_word(0, random.randrange(2), random.randrange(3)),
-        lambda: Rows(rows.plan, first, second, marks).has_same_ids(rows),
+        lambda: BatchRows(rows.plan, first, second, marks).put_lists({}, True),
+        lambda: BatchRows(rows.plan, first, second, marks).put_arrays({}),
+        lambda: BatchRows(rows.plan, first, second, marks).field_of(
+            random.choice(FIELDS), random.randrange(-1, 3)
+        ),
+        lambda: BatchRows(rows.plan, first, second, marks).find_word(
+            0, random.randrange(2), random.randrange(3)
+        ),
+        lambda: BatchRows(rows.plan, first, second, marks).has_same_ids(rows),
         lambda: join_items(first, random.choices(range(-1, 3), k=random.randrange(3))),
         lambda: widen_spans(
-            first, [text(random) for _ in range(len(first[1]) // 8 - 1)], random.random() < 0.2
+            first, [text(random) for _ in range(len(first[1]) // 8 - 1)], random.random() < 0.2, True
         ),
+        lambda: trim_spans(first, numbers("i", random.randrange(9)), {random.randrange(-1, 9): (1, 2)}, True),
         lambda: positions_of(first, random.randbytes(random.randrange(5))),
         lambda: rows_at_limit(first, second or first, 2),
     ):

@@ -9,8 +9,7 @@ import pyarrow as pa
 from loop import fuzz
 
 from tests.scanner import seams
-from wordsaw.columns.texts import Texts
-from wordsaw.scanner.state import State
+from wordsaw.scanner.engine import ScanOptions
 
 
 def exact_buffer(data: bytes) -> pa.Buffer:
@@ -45,16 +44,18 @@ def check_damaged_input(random: Random) -> None:
     """No reference takes these. They must give ids of the vocabulary, or a `ValueError`."""
     language = seams.Language(random)
     settings = language.settings(random.choice([0, 2, 8]))
-    state = State(settings._replace(never_split=tuple(language.favourites[: random.randint(0, 2)])))
+    engine = settings._replace(never_split=tuple(language.favourites[: random.randint(0, 2)])).engine()
     for _ in range(10):
         texts = [language.text() for _ in range(random.randint(1, 6))]
         noise = [chr(random.randrange(random.choice([0x100, 0x3400, 0x10000, 0x110000]))) for _ in range(60)]
         for column in (damaged_column(random, texts), ["".join(noise), *map(str.join, noise, texts)]):
-            flags = {name: random.random() < 0.5 for name in ("keep_end", "spans", "words", "split_special")}
+            flags = {
+                name: random.random() < 0.5 for name in ("keep_end", "spans", "word_ids", "split_special")
+            }
             with suppress(ValueError):
-                ids, *_ = state.engine.encode_column(Texts(column), limit=random.choice([-1, 0, 5]), **flags)
-                assert np.frombuffer(ids, "uint32").max(initial=0) < state.next_id
-                state.engine.split_column(Texts(column))
+                ids = engine.scan(column, ScanOptions(limit=random.choice([-1, 0, 5]), **flags)).ids
+                assert np.frombuffer(ids, "uint32").max(initial=0) < engine.next_id
+                engine.basic_tokens(column)
 
 
 def case(random: Random) -> None:

@@ -1,9 +1,10 @@
-from wordsaw.batches.kernel.calls import same_plan as same_plan
-from wordsaw.batches.kernel.calls import scan_few as scan_few
 from wordsaw.batches.kernel.objects import first_text as first_text
-from wordsaw.batches.kernel.plans import Plan as Plan
-from wordsaw.batches.kernel.rows import Rows as Rows
+from wordsaw.batches.kernel.plans import STRATEGIES as STRATEGIES
+from wordsaw.batches.kernel.plans import CallPlan as CallPlan
+from wordsaw.batches.kernel.rows import BatchRows as BatchRows
 from wordsaw.batches.kernel.sides import join_items as join_items
 from wordsaw.batches.kernel.sides import positions_of as positions_of
 from wordsaw.batches.kernel.sides import rows_at_limit as rows_at_limit
+from wordsaw.batches.kernel.trimming import trim_spans as trim_spans
 from wordsaw.batches.kernel.whole_words import widen_spans as widen_spans
+from wordsaw.batches.kernel.windows import MARKS as MARKS

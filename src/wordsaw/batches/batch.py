@@ -1,10 +1,15 @@
 """The result of calling a tokenizer."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, overload
 
-if TYPE_CHECKING:
-    from wordsaw.batches.encoding import Encoding, Span
-    from wordsaw.batches.encodings import Call, Encodings
+from wordsaw.batches._kernel import BatchRows
+from wordsaw.batches.alignment import Encoding, Encodings, Span
+from wordsaw.batches.inputs import Inputs
+from wordsaw.columns.ragged import Ragged
+from wordsaw.scanner.engine import Engine
+from wordsaw.scanner.json_fields import checked_version
+
+PICKLE_VERSION = 1
 
 
 class Batch(dict[str, Any]):
@@ -15,19 +20,19 @@ class Batch(dict[str, Any]):
     a method first needs them.
     """
 
-    __slots__ = ("_call", "_encodings")
-    _call: "Call"
-    _encodings: "Encodings"
+    __module__ = "wordsaw"  # the name that pickles hold
+    __slots__ = ("_encodings", "source")
+    _encodings: "BatchEncodings"
+    #: What the alignment is worked out from. A `Batch(mapping)`, as data loaders make, has none.
+    source: tuple[BatchRows, Engine, Inputs]
     is_fast = True
 
     @property
-    def encodings(self) -> "Encodings":
+    def encodings(self) -> "BatchEncodings":
         try:
             return self._encodings
         except AttributeError:
-            from wordsaw.batches.encodings import Encodings
-
-            self._encodings = Encodings(self._call)
+            self._encodings = BatchEncodings(*self.source)
             return self._encodings
 
     @property
@@ -39,7 +44,14 @@ class Batch(dict[str, Any]):
         """2 for pairs and 1 for single texts."""
         return self.encodings[0].n_sequences if self.encodings else None
 
-    def __missing__(self, key: object) -> Any:
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[override,no-overload-impl]
+        def __getitem__(self, key: str, /) -> Any: ...
+        @overload
+        def __getitem__(self, key: SupportsIndex, /) -> Encoding: ...
+
+    def __missing__(self, key: Any) -> Any:
         if not hasattr(key, "__index__"):
             raise KeyError(key)
         return self.encodings[key]
@@ -57,22 +69,27 @@ class Batch(dict[str, Any]):
         return self
 
     def tokens(self, batch_index: int = 0) -> list[str]:
-        return self._row(batch_index).tokens
+        return self.encodings[batch_index].tokens
 
     def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
         """For each token, 0 or 1 for the text that it comes from, and None for the template and padding."""
-        return self._row(batch_index).sequence_ids
+        return self.encodings[batch_index].sequence_ids
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
         """For each token, the number of its word in its text, and None for the template and padding."""
-        return self._row(batch_index).word_ids
+        return self.encodings[batch_index].word_ids
 
     def word_spans(self, batch_index: int = 0) -> list[tuple[int, int]]:
         """For each token, the span of its whole word in the original text, even if the row cuts the word.
 
         The span includes characters that normalisation drops. The template and padding have (0, 0).
         """
-        return self._row(batch_index).word_spans
+        return self.encodings[batch_index].word_spans
+
+    def ragged(self, name: Literal["word_ids", "sequence_ids"]) -> Ragged[int]:
+        """The word ids or sequence ids of all rows as one flat column, with -1 for None."""
+        encodings = self.encodings
+        return Ragged(*(encodings.aligned if name == "word_ids" else encodings.rows).flat(name))
 
     def token_to_sequence(self, batch_or_token_index: int, token_index: int | None = None) -> int | None:
         row, token = self._row_and(batch_or_token_index, token_index)
@@ -82,7 +99,7 @@ class Batch(dict[str, Any]):
         row, token = self._row_and(batch_or_token_index, token_index)
         return row.token_to_word(token)
 
-    def token_to_chars(self, batch_or_token_index: int, token_index: int | None = None) -> "Span | None":
+    def token_to_chars(self, batch_or_token_index: int, token_index: int | None = None) -> Span | None:
         row, token = self._row_and(batch_or_token_index, token_index)
         return row.token_to_chars(token)
 
@@ -100,21 +117,18 @@ class Batch(dict[str, Any]):
 
     def word_to_tokens(
         self, batch_or_word_index: int, word_index: int | None = None, sequence_index: int = 0
-    ) -> "Span | None":
+    ) -> Span | None:
         row, word = self._row_and(batch_or_word_index, word_index)
         return row.word_to_tokens(word, sequence_index)
 
     def word_to_chars(
         self, batch_or_word_index: int, word_index: int | None = None, sequence_index: int = 0
-    ) -> "Span | None":
+    ) -> Span | None:
         row, word = self._row_and(batch_or_word_index, word_index)
         return row.word_to_chars(word, sequence_index)
 
-    def _row(self, row: int) -> "Encoding":
-        return self.encodings[row]  # type: ignore[no-any-return]
-
-    def _row_and(self, first: int, second: int | None) -> "tuple[Encoding, int]":
-        return (self._row(0), first) if second is None else (self._row(first), second)
+    def _row_and(self, first: int, second: int | None) -> tuple[Encoding, int]:
+        return (self.encodings[0], first) if second is None else (self.encodings[first], second)
 
     def copy(self) -> Self:
         return self.__copy__()
@@ -125,11 +139,37 @@ class Batch(dict[str, Any]):
             twin._encodings = self.encodings
         return twin
 
-    def __getstate__(self) -> tuple[None, dict[str, Any]] | None:
-        # Trainers and data loaders make a plain `Batch(mapping)`, which has no alignment.
-        return (None, {"_encodings": self.encodings}) if hasattr(self, "encodings") else None
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        from copy import deepcopy
+
+        twin = self.__copy__()
+        twin.update(deepcopy(dict(self), memo))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any] | None:
+        return (
+            {"version": PICKLE_VERSION, **self.encodings.to_plain()} if hasattr(self, "encodings") else None
+        )
+
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, tuple):  # 0.1.0 stored the slots
+            self._encodings = state[1]["_encodings"]
+        else:
+            self._encodings = BatchEncodings.from_plain(checked_version(state, PICKLE_VERSION, "Batch"))
 
     def _repr_html_(self) -> str | None:
         from wordsaw.batches.drawing import batch_html
 
         return batch_html(self.encodings) if hasattr(self, "encodings") else None
+
+
+class BatchEncodings(Encodings):
+    """Encodings that are pickled as those of an empty `Batch`, since transformers' results hold them bare."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        holder = Batch()
+        holder._encodings = self
+        return getattr, (holder, "encodings")
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self

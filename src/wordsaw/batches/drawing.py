@@ -2,8 +2,7 @@
 
 from html import escape
 
-from wordsaw.batches.encoding import Encoding
-from wordsaw.batches.encodings import Encodings
+from wordsaw.batches.alignment import Encoding, Encodings
 
 MOST_ROWS, MOST_TOKENS = 10, 512
 # Half transparent, so that they suit light and dark themes.
@@ -21,7 +20,7 @@ def batch_html(encodings: Encodings) -> str:
     return f'<div style="font-family:monospace;line-height:1.9">{"".join(lines)}</div>'
 
 
-def row_html(row: Encoding, unknown_id: int) -> str:
+def row_html(row: Encoding, unknown_id: int | None) -> str:
     """A box for each token, in one colour for each word. Padding is only counted."""
     fields = zip(row.tokens, row.ids, row.word_ids, row.offsets, row.attention_mask, strict=True)
     shown = [field[:4] for field in fields if field[4]]

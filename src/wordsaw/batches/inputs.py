@@ -3,14 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
-from wordsaw.batches._kernel import first_text
+from wordsaw.batches._kernel import MARKS, first_text
 from wordsaw.columns._kernel import Block
-from wordsaw.columns.texts import Texts, TextsLike
-
-# A sample's marks, which tell the kernel what the lanes cannot.
-UNPAIRED, FIRST_IS_LONGER = 1, 2
+from wordsaw.columns.texts import Texts
 
 
 class SplitTexts(Texts):
@@ -37,50 +34,55 @@ class SplitTexts(Texts):
             ) from None
 
 
-#: The first texts, the second texts, the samples' marks, and whether the call was for a batch.
-Inputs: TypeAlias = tuple[Texts, Texts | None, bytes | None, bool]
+class Inputs(NamedTuple):
+    """The texts of a call. A sample is one text, or one pair."""
+
+    first: Texts
+    second: Texts | None = None
+    marks: bytes | None = None  # for each sample, what the kernel cannot tell from its tokens
+    batched: bool = True  # or else the call was for one sample, not for a list of one
 
 
-def read_texts(text: TextsLike, text_pair: TextsLike) -> Inputs:
+def read_texts(text: Any, text_pair: Any) -> Inputs:
     if isinstance(text, str):
         if text_pair is not None and not isinstance(text_pair, str):
             raise TypeError(
                 f"text is one str, so text_pair must be one too, not {type(text_pair).__name__}. "
                 "To pair it with each of several texts, pass [text] * len(text_pair)."
             )
-        return Texts([text]), Texts([text_pair]) if text_pair else None, None, False
+        return Inputs(Texts([text]), Texts([text_pair]) if text_pair else None, None, False)
     try:
         first = Texts(text).without_nulls()
     except TypeError:
         if text_pair is not None or not isinstance(text, (list, tuple)):
             raise
         firsts, seconds, marks = unzip(text, [isinstance(row, (list, tuple)) for row in text], "")
-        return Texts(firsts).without_nulls(), Texts(seconds).without_nulls(), marks, True
+        return Inputs(Texts(firsts).without_nulls(), Texts(seconds).without_nulls(), marks)
     if text_pair is None:
-        return first, None, None, True
+        return Inputs(first)
     try:
         second = Texts(text_pair).without_nulls()
     except TypeError as error:
         raise TypeError(f"text_pair: {error}") from None
     check_same_count(len(first), len(second))
-    return first, second, None, True
+    return Inputs(first, second)
 
 
-def read_split_texts(text: TextsLike, text_pair: TextsLike) -> Inputs:
+def read_split_texts(text: Any, text_pair: Any) -> Inputs:
     firsts = listed_words(0, text)
     seconds = None if text_pair is None else listed_words(0, text_pair)
     if not firsts or isinstance(firsts[0], str):
-        return SplitTexts([firsts]), SplitTexts([seconds]) if seconds else None, None, False
+        return Inputs(SplitTexts([firsts]), SplitTexts([seconds]) if seconds else None, None, False)
     if seconds is not None:
         check_same_count(len(firsts), len(seconds))
-        return SplitTexts(firsts), SplitTexts(seconds), None, True
+        return Inputs(SplitTexts(firsts), SplitTexts(seconds))
     paired = [
         isinstance(row, (list, tuple)) and bool(row) and isinstance(row[0], (list, tuple)) for row in firsts
     ]
     if not any(paired):
-        return SplitTexts(firsts), None, None, True
+        return Inputs(SplitTexts(firsts))
     firsts, seconds, marks = unzip(firsts, paired, [])
-    return SplitTexts(firsts), SplitTexts(seconds), marks, True
+    return Inputs(SplitTexts(firsts), SplitTexts(seconds), marks)
 
 
 def listed_words(row: int, words: Any) -> list[Any]:
@@ -107,7 +109,7 @@ def unzip(rows: Any, paired: list[bool], nothing: Any) -> tuple[list[Any], list[
             )
         firsts.append(row[0] if is_pair else row)
         seconds.append(row[1] if is_pair else nothing)
-    return firsts, seconds, bytes(0 if is_pair else UNPAIRED for is_pair in paired)
+    return firsts, seconds, bytes(0 if is_pair else MARKS["unpaired"] for is_pair in paired)
 
 
 def check_same_count(firsts: int, seconds: int) -> None:

@@ -1,17 +1,19 @@
 """The keywords of a call, checked and resolved as transformers resolves them."""
 
-import warnings
 from functools import lru_cache
-from operator import index
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
-from wordsaw.batches._kernel import Plan
-from wordsaw.scanner.settings import Template
+from wordsaw.advice import warn
+from wordsaw.batches._kernel import STRATEGIES, CallPlan
+from wordsaw.checks import at_least, one_of
+from wordsaw.columns.threads import thread_count
+from wordsaw.scanner.engine import ScanOptions
+from wordsaw.scanner.templates import Template, Templates
 
-# The fields of a row. The kernel has the same numbers.
-IDS, TYPES, ATTENTION, SPECIAL, OFFSETS, WORDS, SEQUENCES = range(7)
+SideName: TypeAlias = Literal["right", "left"]
+Padding: TypeAlias = bool | Literal["do_not_pad", "longest", "max_length"]
+Truncation: TypeAlias = Literal["do_not_truncate", "longest_first", "only_first", "only_second"]
 
-STRATEGIES = ("do_not_truncate", "longest_first", "only_first", "only_second")
 PADDINGS = ("do_not_pad", "longest", "max_length")
 SIDES = ("right", "left")
 TENSORS = (None, "np", "pt", "ragged")
@@ -19,129 +21,154 @@ UNSTATED = 1e20  # a greater model_max_length means that the model states none
 LONGEST_ROW = 1 << 40  # more than memory can hold, and far from the end of an int64
 
 
-class Options(NamedTuple):
+class EncodeKeywords(TypedDict, total=False):
+    """The keywords of `Tokenizer.encode`."""
+
+    padding: Padding
+    truncation: bool | Truncation | None
+    max_length: int | None
+    stride: int
+    is_split_into_words: bool
+    pad_to_multiple_of: int | None
+    padding_side: SideName | None
+    truncation_side: SideName | None
+    split_special_tokens: bool | None
+    verbose: bool
+    threads: int | None
+
+
+class CallKeywords(EncodeKeywords, total=False):
+    """The keywords of a call of a `Tokenizer`."""
+
+    add_special_tokens: bool
+    return_tensors: Literal["np", "pt", "ragged"] | None
+    return_token_type_ids: bool | None
+    return_attention_mask: bool | None
+    return_overflowing_tokens: bool
+    return_special_tokens_mask: bool
+    return_offsets_mapping: bool
+    return_length: bool
+
+
+class BatchOptions(NamedTuple):
+    """What a call does, once its keywords and the tokenizer's defaults have been resolved."""
+
     single: Template
     pair: Template
-    fields: tuple[tuple[str, int], ...]  # each key of the result, with its field
-    strategy: int  # an index of STRATEGIES
-    max_length: int
-    stride: int
-    keep_end: bool
-    overflow: bool
-    pad_id: int
-    pad_longest: bool
-    pad_length: int
-    pad_multiple: int
-    pad_left: bool
-    tensors: str | None
-    length: bool
+    fields: tuple[str, ...] = ()  # the keys of the result that have a value for each token
+    truncation: str = "do_not_truncate"
+    max_length: int = 0
+    stride: int = 0
+    keep_end: bool = False
+    overflow: bool = False
+    pad_id: int = 0
+    pad_longest: bool = False
+    pad_length: int = 0
+    pad_multiple: int = 0
+    pad_left: bool = False
+    tensors: str | None = None
+    length: bool = False
+    later_types: tuple[int, int] | None = None  # of the texts after their first windows, if not the usual
+    split_special: bool = False
+    threads: int | None = None
 
     @property
-    def offsets(self) -> bool:
-        return any(field == OFFSETS for _, field in self.fields)
+    def truncates(self) -> bool:
+        return self.truncation != "do_not_truncate"
 
     @property
-    def limit(self) -> int:
-        """The tokens to scan of each text: one more than fit, to tell that it was cut. -1 means all."""
-        return (
-            self.max_length + 1 if self.strategy and not self.overflow and self.max_length < 1 << 30 else -1
-        )
+    def scanning(self) -> ScanOptions:
+        """Of each text, one token more than fits is scanned, to tell that it was cut."""
+        limited = self.truncates and not self.overflow and self.max_length < 1 << 30
+        limit, aligned = self.max_length + 1 if limited else -1, "offset_mapping" in self.fields
+        return ScanOptions(False, self.split_special, limit, self.keep_end, aligned, aligned)
 
     @property
     def spare_token_matters(self) -> bool:
         """Whether the scan stops early though the longer of two texts is due an odd token."""
         odd_room = (self.max_length - self.pair.size) % 2 == 1
-        return self.limit >= 0 and odd_room and STRATEGIES[self.strategy] == "longest_first"
+        return self.scanning.limit >= 0 and odd_room and self.truncation == "longest_first"
 
 
-@lru_cache(maxsize=256)  # the checks take longer than a small batch does
+@lru_cache(maxsize=256, typed=True)  # the checks take longer than a small batch does
 def plan_for(
-    single: Template,
-    pair: Template,
+    templates: Templates,
     pad_id: int | None,
     model_max_length: float,
-    add_special_tokens: bool,
-    padding: bool | str,
-    truncation: bool | str | None,
-    max_length: int | None,
-    stride: int,
-    pad_to_multiple_of: int | None,
-    padding_side: str,
-    truncation_side: str,
-    return_tensors: str | None,
-    types: bool,
-    attention: bool,
-    overflow: bool,
-    special: bool,
-    offsets: bool,
-    lengths: bool,
-    verbose: bool,
-) -> Plan:
-    if truncation is None and max_length is not None and padding is False:
-        truncation = True
-    strategy = choice("truncation", truncation or False, STRATEGIES, switch=True)
-    pad = PADDINGS[choice("padding", padding, PADDINGS, switch=True)]
-    if verbose and padding is True and max_length is not None and not strategy:
-        warnings.warn(
+    input_names: tuple[str, ...],
+    usual_padding_side: str,
+    usual_truncation_side: str,
+    usually_splits_special: bool,
+    /,
+    **keywords: Any,
+) -> CallPlan:
+    """The plan for a tokenizer with these defaults. A keyword that is None is left to them."""
+    for name in keywords.keys() - CallKeywords.__annotations__:
+        raise TypeError(
+            f"unknown option {name!r}. The options are {', '.join(CallKeywords.__annotations__)}."
+        )
+    get = {name: value for name, value in keywords.items() if value is not None}.get
+    padding, truncation, max_length = get("padding", False), get("truncation"), get("max_length")
+    if truncation is None:
+        truncation = max_length is not None and padding is False
+    strategy, pad = switch("truncation", truncation, STRATEGIES), switch("padding", padding, PADDINGS)
+    if get("verbose", True) and padding is True and max_length is not None and strategy == STRATEGIES[0]:
+        warn(
             "max_length is ignored with padding=True and no truncation. Pass truncation=True to cut to it, "
-            "or padding='max_length' to pad to it.",
-            stacklevel=3,
+            "or padding='max_length' to pad to it."
         )
     if max_length is None and model_max_length > UNSTATED:
-        strategy, pad = 0, "do_not_pad" if pad == "max_length" else pad
-    length = amount("max_length", int(model_max_length) if max_length is None else max_length)
-    multiple = 0 if pad_to_multiple_of is None else amount("pad_to_multiple_of", pad_to_multiple_of)
+        strategy, pad = STRATEGIES[0], "do_not_pad" if pad == "max_length" else pad
+    truncates, special = strategy != STRATEGIES[0], get("add_special_tokens", True)
+    length = amount("max_length", int(min(model_max_length, UNSTATED)) if max_length is None else max_length)
+    stride = amount("stride", get("stride", 0)) if truncates else 0
+    multiple = amount("pad_to_multiple_of", get("pad_to_multiple_of", 0))
     if pad != "do_not_pad":
-        check_padding(pad_id, length if strategy else 0, multiple)
-    if strategy:
-        check_room(length, amount("stride", stride), single.size, add_special_tokens)
+        check_padding(pad_id, length if truncates else 0, multiple)
+    if truncates:
+        check_room(length, stride, templates.single.size, special)
     wanted = {
-        ("input_ids", IDS): True,
-        ("token_type_ids", TYPES): types,
-        ("attention_mask", ATTENTION): attention,
-        ("special_tokens_mask", SPECIAL): special,
-        ("offset_mapping", OFFSETS): offsets,
+        "input_ids": True,
+        "token_type_ids": get("return_token_type_ids", "token_type_ids" in input_names),
+        "attention_mask": get("return_attention_mask", "attention_mask" in input_names),
+        "special_tokens_mask": get("return_special_tokens_mask"),
+        "offset_mapping": get("return_offsets_mapping"),
     }
-    options = Options(
-        single=single if add_special_tokens else bare(single),
-        pair=pair if add_special_tokens else bare(pair),
+    options = BatchOptions(
+        single=templates.single if special else templates.single.bare(),
+        pair=templates.pair if special else templates.pair.bare(),
         fields=tuple(field for field, asked in wanted.items() if asked),
-        strategy=strategy,
+        truncation=strategy,
         max_length=length,
-        stride=amount("stride", stride) if strategy else 0,
-        keep_end=bool(choice("truncation_side", truncation_side, SIDES)),
-        overflow=bool(overflow),
+        stride=stride,
+        keep_end=is_left("truncation_side", get("truncation_side", usual_truncation_side)),
+        overflow=bool(get("return_overflowing_tokens")),
         pad_id=pad_id or 0,
         pad_longest=pad == "longest",
         pad_length=length if pad == "max_length" else 0,
         pad_multiple=0 if pad == "do_not_pad" else multiple,
-        pad_left=bool(choice("padding_side", padding_side, SIDES)),
-        tensors=TENSORS[choice("return_tensors", return_tensors, TENSORS)],
-        length=bool(lengths),
+        pad_left=is_left("padding_side", get("padding_side", usual_padding_side)),
+        tensors=one_of(TENSORS, "return_tensors", get("return_tensors")),
+        length=bool(get("return_length")),
+        later_types=None if templates.roberta and special else (0, 1),  # as in the reference
+        split_special=bool(get("split_special_tokens", usually_splits_special)),
+        threads=None if get("threads") is None else thread_count(get("threads")),
     )
-    return Plan(options)
+    return CallPlan(options)
 
 
-def choice(name: str, value: Any, allowed: tuple[Any, ...], switch: bool = False) -> int:
-    """The index of `value`. For a `switch`, False and True stand for the first two."""
-    if switch and value in (False, True):
-        return int(value)
-    if value not in allowed:
-        listed = ", ".join(map(repr, (True, False, *allowed) if switch else allowed))
-        raise ValueError(f"{name} must be one of {listed}, not {value!r}")
-    return allowed.index(value)
+def switch(name: str, value: object, allowed: tuple[str, ...]) -> str:
+    """One of `allowed`, for the first two of which False and True stand."""
+    chosen = one_of((False, True, *allowed), name, value)
+    return chosen if isinstance(chosen, str) else allowed[chosen]
 
 
-def amount(name: str, value: Any) -> int:
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    if index(value) < 0:
-        raise ValueError(f"{name} must not be negative, but is {value}")
-    return min(index(value), LONGEST_ROW)
+def is_left(name: str, side: object) -> bool:
+    return one_of(SIDES, name, side) == "left"
 
 
-def bare(template: Template) -> Template:
-    return Template(first_type=template.first_type, second_type=template.second_type)
+def amount(name: str, value: object) -> int:
+    return min(at_least(0, name, value), LONGEST_ROW)
 
 
 def check_padding(pad_id: int | None, cut_at: int, multiple: int) -> None:

@@ -1,58 +1,24 @@
 """The rows of a call as lists, NumPy arrays, torch tensors or ragged columns."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wordsaw.batches._kernel import Rows
-from wordsaw.batches.options import OFFSETS
-from wordsaw.columns._kernel import Block
-from wordsaw.columns.ragged import ID_LANES, Ragged
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from wordsaw.batches._kernel import BatchRows
+from wordsaw.columns.ragged import Ragged, RaggedSpans
 
 
 class UnevenRowsError(ValueError):
     """Rows of different lengths were asked for as one array."""
 
 
-class RaggedSpans(Ragged):
-    """Rows of `(start, end)`. `values` has one line for each."""
-
-    __slots__ = ()
-
-    @property
-    def values(self) -> "NDArray[Any]":
-        return super().values.reshape(-1, 2)
-
-    def __getitem__(self, row: int | slice) -> Any:
-        if isinstance(row, slice):
-            return super().__getitem__(row)
-        row = range(len(self))[row]
-        return list(map(tuple, self.values[slice(*self.row_splits[row : row + 2])].tolist()))
-
-    def to_list(self) -> list[Any]:
-        return list(self)
-
-    def _arrow_items(self) -> Any:
-        import nanoarrow
-
-        numbers = nanoarrow.c_array(self.values.ravel())
-        kind = nanoarrow.fixed_size_list(nanoarrow.int32(), 2)
-        return nanoarrow.c_array_from_buffers(kind, len(self.values), [None], 0, children=[numbers])
-
-
-def put_fields(target: dict[str, Any], rows: Rows, batched: bool) -> None:
+def put_fields(target: dict[str, Any], rows: BatchRows, batched: bool) -> None:
     """Store each key that the call asked for."""
     options = rows.plan.options
     tensors, overflow = options.tensors, options.overflow
     if tensors is None:
         rows.put_lists(target, batched or overflow)
     elif tensors == "ragged":
-        for name, field in options.fields:
-            block = Block(ID_LANES)
-            rows.write_flat(field, block)
-            values, splits = block.take()
-            target[name] = (RaggedSpans if field == OFFSETS else Ragged)(values, splits)
+        for name in options.fields:
+            target[name] = (RaggedSpans if name == "offset_mapping" else Ragged)(*rows.flat(name))
     elif not rows.put_arrays(target):
         raise UnevenRowsError(why_ragged(rows))
     if options.length:
@@ -74,7 +40,7 @@ def per_row(numbers: list[int], tensors: str | None) -> Any:
     return numpy.array(numbers, numpy.int64)
 
 
-def why_ragged(rows: Rows) -> str:
+def why_ragged(rows: BatchRows) -> str:
     lengths, samples, options = rows.lengths(), rows.samples(), rows.plan.options
     if options.pad_length:
         row = lengths.index(max(lengths))

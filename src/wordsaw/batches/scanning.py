@@ -1,110 +1,55 @@
 """Runs the engine over the texts of a call, as far as its options need."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from operator import sub
 
-from wordsaw.batches._kernel import Plan, Rows, join_items, positions_of, rows_at_limit
-from wordsaw.batches.inputs import FIRST_IS_LONGER, Inputs, SplitTexts, text_at
+from wordsaw.batches._kernel import MARKS, BatchRows, CallPlan, join_items, rows_at_limit
+from wordsaw.batches.inputs import Inputs, SplitTexts, text_at
+from wordsaw.batches.trimming import trimmed
 from wordsaw.columns.texts import Texts
-from wordsaw.scanner.state import State
-
-#: The result of `Engine.encode_column`: ids, row splits, spans and word numbers.
-Lanes: TypeAlias = list[Any]
+from wordsaw.scanner.engine import Engine, ScanOptions, Tokens
 
 
-def scan(
-    state: State, plan: Plan, inputs: Inputs, split_special: bool, threads: int | None, aligned: bool
-) -> Rows:
-    """The rows of a call. Only if they are `aligned` do they have spans and word numbers."""
-    first, second, marks, _ = inputs
-    first_lanes = scan_side(state, plan, first, split_special, threads, aligned)
-    if second is None:
-        return Rows(plan, first_lanes, None, marks)
-    second_lanes = scan_side(state, plan, second, split_special, threads, aligned)
-    if plan.spare_token_matters and not isinstance(first, SplitTexts):
-        undecided = rows_at_limit(first_lanes, second_lanes, plan.limit)
+def scan_rows(engine: Engine, plan: CallPlan, inputs: Inputs) -> BatchRows:
+    """The rows of a call."""
+    first, marks = _scan_side(engine, plan, inputs.first), inputs.marks
+    if inputs.second is None:
+        return BatchRows(plan, first, None, marks)
+    second = _scan_side(engine, plan, inputs.second)
+    if plan.spare_token_matters and not isinstance(inputs.first, SplitTexts):
+        undecided = rows_at_limit(first, second, plan.scanning.limit)
         if undecided:
-            marks = bytearray(marks or len(first))  # type: ignore[assignment]
-            for row in rows_with_longer_first(
-                state, first, second, undecided, plan.limit, split_special, threads
-            ):
-                marks[row] |= FIRST_IS_LONGER  # type: ignore[index]
-    return Rows(plan, first_lanes, second_lanes, marks)
+            pairs = [(row, text_at(inputs.first, row), text_at(inputs.second, row)) for row in undecided]
+            marked = bytearray(marks or len(inputs.first))
+            for row in _rows_with_longer_first(engine, plan, pairs):
+                marked[row] |= MARKS["first is longer"]
+            marks = bytes(marked)
+    return BatchRows(plan, first, second, marks)
 
 
-def scan_side(
-    state: State, plan: Plan, texts: Texts, split_special: bool, threads: int | None, aligned: bool
-) -> Lanes:
-    whole = type(texts) is not SplitTexts
-    limit = plan.limit if whole else -1
-    lanes: Lanes = state.engine.encode_column(
-        texts, False, split_special, limit, plan.keep_end, aligned, aligned, threads
-    )
-    if aligned and state.settings.trim_offsets:
-        trim_spans(state, texts, lanes)
-    return lanes if whole else join_items(lanes, texts.counts)  # type: ignore[attr-defined]
+def _scan_side(engine: Engine, plan: CallPlan, texts: Texts) -> Tokens:
+    options = plan.scanning._replace(limit=-1) if isinstance(texts, SplitTexts) else plan.scanning
+    tokens = engine.scan(texts, options, plan.options.threads)
+    if plan.aligned:
+        tokens = trimmed(engine, texts, tokens)
+    return join_items(tokens, texts.counts) if isinstance(texts, SplitTexts) else tokens
 
 
-def rows_with_longer_first(
-    state: State,
-    first: Texts,
-    second: Texts,
-    rows: list[int],
-    limit: int,
-    split_special: bool,
-    threads: int | None,
+def _rows_with_longer_first(
+    engine: Engine, plan: CallPlan, pairs: list[tuple[int, str, str]]
 ) -> Iterator[int]:
     """Count on, with ever higher limits, so that the cost follows the shorter text of each pair."""
-    pairs = [(row, text_at(first, row), text_at(second, row)) for row in rows]
+    limit = plan.scanning.limit
     while pairs:
         limit = max(4 * limit, 1024)
-        counts = [
-            lengths(state.engine.encode_column(Texts(texts), False, split_special, limit, threads=threads))
-            for texts in list(zip(*pairs, strict=True))[1:]
-        ]
+        options = ScanOptions(split_special=plan.scanning.split_special, limit=limit)
+        _, *sides = zip(*pairs, strict=True)
+        counts = [_lengths(engine.scan(texts, options, plan.options.threads)) for texts in sides]
         counted = list(zip(pairs, *counts, strict=True))
         yield from (pair[0] for pair, of_first, of_second in counted if of_first > of_second)
         pairs = [pair for pair, of_first, of_second in counted if of_first == of_second == limit]
 
 
-def lengths(lanes: Lanes) -> list[int]:
-    ends = memoryview(lanes[1]).cast("q").tolist()
-    return list(map(int.__sub__, ends[1:], ends))
-
-
-def added_spellings(state: State, texts: Texts, lanes: Lanes) -> dict[int, str]:
-    """What each added token matched, by its position in the lanes, where that can differ from its content.
-
-    Such a token is spelled in normalised form, and with the white space that it took up.
-    """
-    added = state.settings.added
-    ids, ends, spans = (
-        memoryview(lanes[0]).cast("i"),
-        memoryview(lanes[1]).cast("q"),
-        memoryview(lanes[2]).cast("i"),
-    )
-    spellings, row, text = {}, -1, ""
-    for position in positions_of(lanes, state.loose_ids):
-        if position >= ends[row + 1]:
-            row = bisect_right(ends, position) - 1
-            text = text_at(texts, row)
-        token, matched = added[ids[position]], text[spans[2 * position] : spans[2 * position + 1]]
-        content = token.content
-        if token.normalized:
-            content, matched = state.engine.normalize(content), state.engine.normalize(matched)
-        if matched.strip() == content.strip():  # or else WordPiece made this id
-            spellings[position] = matched if token.lstrip or token.rstrip else content
-    return spellings
-
-
-def trim_spans(state: State, texts: Texts, lanes: Lanes) -> None:
-    """Take the white space at the ends of added tokens out of their spans, as MPNet and RoBERTa do."""
-    spans = memoryview(lanes[2]).cast("i")
-    for position, spelling in added_spellings(state, texts, lanes).items():
-        start, end = spans[2 * position : 2 * position + 2]
-        leading, trailing = len(spelling) - len(spelling.lstrip()), len(spelling) - len(spelling.rstrip())
-        if not (state.settings.keep_first_space and start == 0 and leading == 1):
-            start = min(start + leading, end)
-        spans[2 * position] = start
-        spans[2 * position + 1] = max(end - trailing, start) if end >= trailing else end
+def _lengths(tokens: Tokens) -> list[int]:
+    ends = memoryview(tokens.row_splits).cast("q")
+    return list(map(sub, ends[1:], ends))

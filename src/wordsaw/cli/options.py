@@ -63,9 +63,4 @@ def load_tokenizer(args: Namespace) -> "Tokenizer":
 
     stated = {"revision": args.revision, "do_lower_case": args.lower_case}
     options = {name: value for name, value in stated.items() if value is not None}
-    try:
-        return Tokenizer.from_pretrained(args.model, **options)
-    except ValueError as error:
-        if "do_lower_case=" not in str(error):
-            raise
-        raise ValueError(f"{error} The command spells these --no-lower-case and --lower-case.") from error
+    return Tokenizer.from_pretrained(args.model, **options)

@@ -102,7 +102,7 @@ def _as_ragged(column: Any) -> Ragged | None:
         return None
     items, kind = column.values, Ragged
     if items.type == pyarrow.list_(pyarrow.int32(), 2) and not items.null_count:
-        from wordsaw.batches.outputs import RaggedSpans
+        from wordsaw.columns.ragged import RaggedSpans
 
         items, kind = items.flatten(), RaggedSpans
     if items.type != pyarrow.int32() or items.null_count or not len(column):

@@ -26,8 +26,8 @@ class FillMask(Model):
 
     def __init__(self, network: Network, tokenizer: Tokenizer) -> None:
         super().__init__(network, tokenizer)
-        self.mask_token = self._state.settings.roles.get("mask_token", "")
-        ids = self._state.engine.encode(self.mask_token, False, False)
+        self.mask_token = self._state.pipeline.roles.get("mask_token", "")
+        ids = self._state.encode(self.mask_token, False, False)
         if ids != [self._state.id_of(self.mask_token)]:
             raise ValueError(f"the tokenizer of {network.name} has no mask token. Load it with mask_token=.")
         self._ranker = Ranker(network, self._state, ids[0])
@@ -67,7 +67,7 @@ class FillMask(Model):
 
     def _parts(self, text: str, tokens: Sequence[str]) -> Iterator[str]:
         """The text before the first mask, what fills that mask, the text up to the next, and so on."""
-        ((ids, spans, _),) = encode(self._state.engine, [text])
+        ((ids, spans, _),) = encode(self._state, [text])
         masks = spans[ids == self._ranker.mask_id].tolist()
         if len(masks) != len(tokens):
             raise ValueError(f"got {len(tokens)} tokens for a text with {len(masks)} masks")
@@ -75,7 +75,7 @@ class FillMask(Model):
         for (start, end), token in zip(masks, tokens, strict=True):
             found = text[start:end]  # a mask token can take up the white space beside it
             start, end = end - len(found.lstrip()), start + len(found.rstrip())
-            before, word = word, token.removeprefix(self._state.settings.prefix) or token
+            before, word = word, token.removeprefix(self._state.pipeline.model.prefix) or token
             yield text[done:start]
             yield " " + word if start == done and word == token and self._would_merge(before, word) else word
             done = end
@@ -83,7 +83,7 @@ class FillMask(Model):
 
     def _would_merge(self, first: str, second: str) -> bool:
         """Whether two words become one without a space, as English ones do and Chinese ones do not."""
-        ((_, _, words),) = encode(self._state.engine, [first[-1:] + second[:1]])
+        ((_, _, words),) = encode(self._state, [first[-1:] + second[:1]])
         return bool(first) and len(set(words.tolist())) == 1
 
     def _predict(
@@ -108,7 +108,7 @@ class FillMask(Model):
 
     def _masked(self, texts: Sequence[str]) -> list[Masked]:
         masked = []
-        for row, (ids, _, _) in enumerate(encode(self._state.engine, texts)):
+        for row, (ids, _, _) in enumerate(encode(self._state, texts)):
             places = np.flatnonzero(ids == self._ranker.mask_id)
             if not len(places):
                 problem = f"has no mask. Write {self.mask_token} where a token is missing."
@@ -122,7 +122,7 @@ class FillMask(Model):
             if not isinstance(target, str):
                 raise TypeError(f"targets must be str, not {target!r}")
             known = state.id_of(target)  # such as "##ing", which as text is three tokens
-            ids = state.engine.encode(target, False, False) if known is None else [known]
+            ids = state.encode(target, False, False) if known is None else [known]
             if not ids or (known is None and state.unknown_id in ids):
                 raise ValueError(
                     f"the vocabulary cannot spell the target {target!r}. Leave it out of targets."

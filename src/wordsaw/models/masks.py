@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wordsaw.models.batching import Ids, Request
 from wordsaw.models.network import Network
 from wordsaw.models.tokens import softmax
-from wordsaw.scanner.state import State
+from wordsaw.scanner.engine import Engine
 
 
 class Prediction(NamedTuple):
@@ -44,12 +44,12 @@ MASKS_AT_ONCE = 80
 class Ranker:
     """Each ranking gives one list for each mask of each text, all in one flat list."""
 
-    def __init__(self, network: Network, state: State, mask_id: int) -> None:
+    def __init__(self, network: Network, state: Engine, mask_id: int) -> None:
         self.network, self.mask_id, self.tokens = network, mask_id, state.tokens
-        self.template = state.settings.single
+        self.template = state.templates.single
         self.room = network.positions - self.template.size
         self.nameless = [id for id, token in enumerate(self.tokens) if token is None]
-        self.special = [id for id, token in state.settings.added.items() if token.special]
+        self.special = [id for id, token in state.pipeline.added.items() if token.special]
 
     def best_tokens(self, texts: Sequence[Masked], count: int, special: bool) -> list[list[Prediction]]:
         excluded = self.nameless if special else self.nameless + self.special

@@ -21,7 +21,7 @@ class Model:
     def __init__(self, network: Network, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self._network = network
-        self._state = tokenizer._state  # tokens that are added later have no weights
+        self._state = tokenizer.engine  # tokens that are added later have no weights
         check_vocabulary(network, len(self._state.tokens))
 
     @classmethod
@@ -94,7 +94,7 @@ def _load_tokenizer(
         shared = {key: value for key, value in hub_options.items() if key not in ("revision", "subfolder")}
         return Tokenizer.from_pretrained(source, **shared)
     if files.file is None:
-        return Tokenizer.from_files(files)
+        return Tokenizer(files)
     if not (files.find("tokenizer.json") or files.find("vocab.txt")):
         raise FileNotFoundError(
             f"no tokenizer lies beside {files.name}. Name its model or folder as tokenizer=."

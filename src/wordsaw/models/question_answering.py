@@ -33,7 +33,7 @@ class QuestionAnswerer(Model):
 
     def __init__(self, network: Network, tokenizer: Tokenizer) -> None:
         super().__init__(network, tokenizer)
-        self._template = self._state.settings.pair
+        self._template = self._state.templates.pair
         # As in transformers, a model gets token types only if its tokenizer gives them.
         self._typed = "token_type_ids" in tokenizer.model_input_names
         if not self._template.before:
@@ -90,7 +90,7 @@ class QuestionAnswerer(Model):
         return window, checked_count("doc_stride", overlap, least=0, most=window - 1)
 
     def _encoded(self, kind: str, texts: Sequence[str]) -> list[Encoded]:
-        encoded = encode(self._state.engine, texts)
+        encoded = encode(self._state, texts)
         for row, tokens in enumerate(encoded):
             if not len(tokens.ids):
                 raise InputError(kind, row, texts[row], "is empty. It needs at least one word.")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordsaw.columns.ragged import view
 from wordsaw.columns.texts import Texts, TextsLike, is_arrow
 from wordsaw.models.batching import Ids
-from wordsaw.scanner.engine import Engine
+from wordsaw.scanner.engine import Engine, ScanOptions
 
 
 class InputError(ValueError):
@@ -52,7 +52,7 @@ def as_strings(texts: TextsLike) -> Sequence[str]:
 
 
 def encode(engine: Engine, texts: Sequence[str]) -> list[Encoded]:
-    ids, splits, spans, words = engine.encode_column(Texts(texts), spans=True, words=True, threads=1)
+    ids, splits, spans, words, _ = engine.scan(texts, ScanOptions(spans=True, word_ids=True), threads=1)
     lanes = view(ids, "int32"), view(spans, "int32").reshape(-1, 2), view(words, "int32")
     rows = pairwise(view(splits, "int64").tolist())
     return [Encoded(*(lane[start:end] for lane in lanes)) for start, end in rows]

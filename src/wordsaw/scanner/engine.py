@@ -1,119 +1,194 @@
-"""Sets up the compiled scanner for a vocabulary, and runs it over columns."""
+"""A pipeline with the tables built from it: all that the other layers use of a tokenizer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordsaw.columns._kernel import Buffer
-from wordsaw.columns.ragged import ID_LANES, WORD_LANES
-from wordsaw.columns.texts import Texts
-from wordsaw.columns.threads import Kernel, run
-from wordsaw.scanner._kernel import Pieces, Scanner
-from wordsaw.unicode.rules import CharacterRules, bert_characters, bert_rules
-from wordsaw.unicode.rules import Switches as Switches
+from wordsaw.columns.ragged import ID_LANES, WORD_LANES, RaggedWords
+from wordsaw.columns.texts import Texts, TextsLike
+from wordsaw.columns.threads import Kernel, run, thread_count
+from wordsaw.scanner._kernel import Scanner
+from wordsaw.scanner.added_tokens import WHITE_SPACE
+from wordsaw.scanner.building import build_pieces, build_scanner
+from wordsaw.scanner.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from functools import cached_property as cached
+
+    from wordsaw.scanner.decoding.decoder import Decoder
+else:
+
+    class cached:
+        """`cached_property` of Python 3.11 holds a lock, on which a child forked meanwhile waits for ever."""
+
+        def __init__(self, make):
+            self.make, self.__doc__ = make, make.__doc__
+
+        def __get__(self, instance, owner):
+            if instance is None:
+                return self
+            setattr(instance, self.make.__name__, value := self.make(instance))
+            return value
+
+
+__all__ = ["Engine", "ScanOptions", "Tokens", "blanks_of", "cached", "word_kernel"]
 
 _TOKEN_LANES = (*ID_LANES, (8, -1), (4, -1))
 _COUNT_LANES = ((4, -1), (8, -1))
 
 
-class Added(NamedTuple):
-    """A token that is matched before WordPiece, with the reference's flags."""
+class ScanOptions(NamedTuple):
+    """What to make of each text."""
 
-    content: str
-    id: int
-    special: bool
-    normalized: bool
-    single_word: bool
-    lstrip: bool
-    rstrip: bool
+    add_special: bool = False  # put the template for one text round it
+    split_special: bool = False  # read special tokens in it as plain text
+    limit: int = -1  # keep at most so many tokens, not counting the template's; -1 keeps all
+    keep_end: bool = False  # keep the last tokens, not the first
+    spans: bool = False
+    word_ids: bool = False
 
 
-class Engine(Scanner):
-    """Text to token ids. It never changes, so threads may share it. `encode` and `normalize` are compiled.
+class Tokens(NamedTuple):
+    """The tokens of a column of texts, in flat buffers. What was not asked for is empty."""
 
-    `before` and `after` are the ids that the template puts round a single text.
+    ids: Any  # int32
+    row_splits: Any  # int64: where each row starts, and where the last one ends
+    spans: Any = b""  # two int32 for each token, in code points of its text
+    word_ids: Any = b""  # int32
+    opening_spans: Any = b""  # after trimming: the span that each token has if it opens a window
+
+
+PLAIN = ScanOptions()
+
+
+class Engine:
+    """It never changes: adding a token makes a new one, so a call that reads it once is safe from threads.
+
+    An `earlier` engine, which differs only in its added tokens and their roles, lends its tables.
     """
 
-    def __init__(
-        self,
-        vocab: Mapping[str, int] | Pieces,
-        unknown_id: int,
-        switches: Switches | CharacterRules,
-        added: Iterable[Added] = (),
-        never_split: Iterable[str] = (),
-        prefix: str = "##",
-        max_word: int = 100,
-        before: Sequence[int] = (),
-        after: Sequence[int] = (),
-    ) -> None:
-        self._pieces = vocab if isinstance(vocab, Pieces) else Pieces(vocab, unknown_id, prefix, max_word)
-        self._rules = bert_rules(switches) if isinstance(switches, Switches) else switches
-        self._never_split = [word for word in never_split if word.split() == [word]]
-        self._template = before, after
-        self.vocab_end: int = self._pieces.end
-        super().__init__(self._pieces, self._rules, before, after)
-        self._add([token for token in added if token.content])
+    def __init__(self, pipeline: Pipeline, earlier: "Engine | None" = None) -> None:
+        self.pipeline, self.templates = pipeline, pipeline.templates
+        self.pieces: Any = earlier.pieces if earlier else build_pieces(pipeline)
+        self.scanner = build_scanner(pipeline, self.pieces)
+        #: `encode(text, add_special, split_special)` gives the ids of one text.
+        self.encode: Callable[[str, bool, bool], list[int]] = self.scanner.encode
+        self.normalize: Callable[[str], str] = self.scanner.normalize
+        self.added_ids = {token.content: number for number, token in pipeline.added.items()}
+        self.unknown_id: int = pipeline.model.unknown_id
+        self.pad_id = self.role_id("pad_token")
 
-    def with_added(self, added: Iterable[Added]) -> "Engine":
-        """An engine with other added tokens, which shares this one's vocabulary and word caches."""
-        before, after = self._template
-        return Engine(self._pieces, 0, self._rules, added, self._never_split, before=before, after=after)
+    def scan(
+        self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
+    ) -> Tokens:
+        """The tokens of each text. A null has none. Spans are not trimmed."""
+        if options[2:] == PLAIN[2:] and (threads is None or thread_count(threads)):
+            few = self.scanner.scan_few(texts, options.add_special, options.split_special, False)
+            if few:
+                return Tokens(Buffer(few[0]), Buffer(few[1]))
+        kernel = partial(self.scanner.scan_block, (*options, False, False))
+        return Tokens(*run(kernel, Texts(texts), _TOKEN_LANES, threads))
 
-    def _add(self, added: list[Added]) -> None:
-        tables = bert_characters()
-        self.set_added(
-            added, tables["space"], tables["word"] if any(token.single_word for token in added) else ()
-        )
-        raw = {token.content: place for place, token in enumerate(added) if not token.normalized}
-        self.match_raw(raw, self._never_split)
-        normalized = [(place, token) for place, token in enumerate(added) if token.normalized]
-        # The reference puts spaces round ideographs. Only a token that looks at its neighbours can tell.
-        padded = any(self._sees_neighbours(token) for _, token in normalized)
-        patterns = {self.normalize(token.content, padded): place for place, token in reversed(normalized)}
-        patterns.pop("", None)
-        if patterns:
-            self.match_normalized(patterns, padded)
-        matched = "".join([*raw, *self._never_split, *(token.content for _, token in normalized)])
-        self.allow_breaks(
-            at_space=not any(map(str.isspace, matched)),
-            at_ideograph=self.normalize(matched) == self.normalize(matched, False),
-        )
-
-    def _sees_neighbours(self, token: Added) -> bool:
-        normal = self.normalize(token.content, False)
-        return token.single_word or token.lstrip or token.rstrip or normal != normal.strip()
-
-    def encode_column(
-        self,
-        texts: Texts,
-        add_special: bool = False,
-        split_special: bool = False,
-        limit: int = -1,
-        keep_end: bool = False,
-        spans: bool = False,
-        words: bool = False,
-        threads: int | None = None,
-    ) -> list[Any]:
-        """Ids, row splits, and if asked each token's span (two int32) and word index.
-
-        `limit` does not count the template's tokens. `keep_end` keeps the last tokens, not the first.
-        """
-        options = add_special, split_special, limit, keep_end, spans, words, False, False
-        return run(partial(self.scan_block, options), texts, _TOKEN_LANES, threads)
-
-    def count_column(
-        self, texts: Texts, add_special: bool, split_special: bool, threads: int | None
+    def count(
+        self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
     ) -> Buffer:
-        """The number of tokens in each row, as int64."""
-        options = add_special, split_special, -1, False, False, False, True, False
-        return run(partial(self.scan_block, options), texts, _COUNT_LANES, threads)[1]
+        """The number of tokens in each text, as int64."""
+        kernel = partial(self.scanner.scan_block, (*options, True, False))
+        return run(kernel, Texts(texts), _COUNT_LANES, threads)[1]
 
-    def word_kernel(self, spans: bool, split_special: bool = False) -> Kernel:
-        """Fills the lanes of `RaggedWords` with the words that WordPiece would get, and then their spans."""
-        return partial(self.scan_block, (False, split_special, -1, False, spans, False, False, True))
+    def basic_tokens(
+        self, texts: TextsLike, split_special: bool = False, threads: int | None = None
+    ) -> RaggedWords:
+        """Each text normalised and split into words."""
+        column = Texts(texts)
+        utf8, ends, splits = run(word_kernel(self.scanner, False, split_special), column, WORD_LANES, threads)
+        return RaggedWords(utf8, ends, splits, column.null_rows())
 
-    def split_column(
-        self, texts: Texts, split_special: bool = False, threads: int | None = None
-    ) -> list[Buffer]:
-        """The lanes of `RaggedWords`."""
-        return run(self.word_kernel(False, split_special), texts, WORD_LANES, threads)
+    def join(self, tokens: Iterable[str]) -> str:
+        """The text that these tokens decode to."""
+        from wordsaw.scanner.decoding.decoder import join_tokens
+
+        return join_tokens(tokens, self.pipeline)
+
+    def id_of(self, token: str) -> int | None:
+        return self.added_ids.get(token, self.pipeline.model.vocab.get(token))
+
+    def role_id(self, role: str) -> int | None:
+        token = self.pipeline.roles.get(role)
+        if token is None:
+            return None
+        number = self.id_of(token)
+        return self.unknown_id if number is None else number
+
+    @property
+    def next_id(self) -> int:
+        """One more than the highest id."""
+        return max(int(self.pieces.end), max(self.pipeline.added, default=-1) + 1)
+
+    @cached
+    def tokens(self) -> list[str | None]:
+        """The token of each id. An id that a duplicate line left unused has None."""
+        tokens: list[str | None] = [None] * max(self.next_id, max(self.templates.ids(), default=0) + 1)
+        for ids in (self.pipeline.model.vocab, self.added_ids):
+            for token, number in ids.items():
+                tokens[number] = token
+        return tokens
+
+    @cached
+    def decoder(self) -> "Decoder":
+        from wordsaw.scanner.decoding.decoder import Decoder
+
+        return Decoder(self.tokens, self.pipeline)
+
+    @cached
+    def respelled_ids(self) -> bytes:
+        """A byte for each id, set for an added token that can be spelled otherwise than it was added."""
+        return _flags(
+            id
+            for id, token in self.pipeline.added.items()
+            if token.lstrip
+            or token.rstrip
+            or token.content.strip() != token.content
+            or (token.normalized and self.normalize(token.content) != token.content)
+        )
+
+    @cached
+    def added_flags(self) -> bytes:
+        """A byte for each id, set for an added token."""
+        return _flags(self.pipeline.added)
+
+    @cached
+    def blanks(self) -> "array[int]":
+        """For each id, the spaces at the start of its token, and those at its end."""
+        return array("i", [count for token in self.tokens for count in blanks_of(token or "")])
+
+    @cached
+    def fingerprint(self) -> str:
+        from wordsaw.scanner.fingerprint import fingerprint
+
+        return fingerprint(self.pipeline, self.tokens)
+
+    def __deepcopy__(self, memo: object) -> "Engine":
+        return self
+
+
+def blanks_of(token: str) -> tuple[int, int]:
+    """The spaces at the two ends of a token. A byte-level vocabulary spells a space "Ġ"."""
+    spaced = token.replace("Ġ", " ")
+    return len(token) - len(spaced.lstrip(WHITE_SPACE)), len(token) - len(spaced.rstrip(WHITE_SPACE))
+
+
+def _flags(ids: Iterable[int]) -> bytes:
+    chosen = list(ids)
+    flags = bytearray(max(chosen, default=-1) + 1)
+    for number in chosen:
+        flags[number] = True
+    return bytes(flags)
+
+
+def word_kernel(scanner: Scanner, spans: bool, split_special: bool = False) -> Kernel:
+    """Fills the lanes of `RaggedWords` with the words that the model would get, and then their spans."""
+    options = ScanOptions(split_special=split_special, spans=spans)
+    return partial(scanner.scan_block, (*options, False, True))

@@ -5,17 +5,19 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wordsaw.columns._kernel import Block, Buffer, strings
+from wordsaw.columns.forms import column_form
 from wordsaw.columns.ragged import WORD_LANES, RaggedWords
 from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.columns.threads import run
-from wordsaw.scanner.engine import Added, Engine
+from wordsaw.scanner._kernel import Scanner
+from wordsaw.scanner.building import build_splitter
+from wordsaw.scanner.engine import word_kernel
 from wordsaw.unicode.basic_rules import basic_characters, basic_rules
-from wordsaw.unicode.rules import tables
+from wordsaw.unicode.steps import FORMS
 
 if TYPE_CHECKING:
-    from wordsaw.unicode._forms import Normalizer
+    from wordsaw.unicode.forms import FormNormalizer
 
-FORMS = ("NFC", "NFKC", "NFD", "NFKD")
 PRESERVED = ("[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]")
 # After the words and their spans come the normaliser's lanes: its position map, and two for scratch.
 _LANES = (*WORD_LANES, (8, -1))
@@ -34,7 +36,8 @@ class BasicTokenizer:
     ['cafe', 'in', '北', '京', ',', '[MASK]', '!']
     """
 
-    __slots__ = ("_engine", "_normalizer", "_options")
+    __module__ = "wordsaw"  # the name that pickles hold
+    __slots__ = ("_normalizer", "_options", "_scanner")
 
     def __init__(
         self,
@@ -58,18 +61,33 @@ class BasicTokenizer:
 
             self._normalizer = _normalizer(normalization_form)
             words = tuple(unicodedata.normalize(normalization_form, word) for word in words)  # type: ignore[arg-type]
-        self._engine = _engine(lower_case, keep_whitespace, preserve, words)
+        self._scanner = _scanner(lower_case, keep_whitespace, preserve, words)
 
-    lower_case = property(lambda self: self._options[0])
-    keep_whitespace = property(lambda self: self._options[1])
-    normalization_form = property(lambda self: self._options[2])
-    preserve_unused_token = property(lambda self: self._options[3])
-    never_split = property(lambda self: self._options[4])
+    @property
+    def lower_case(self) -> bool:
+        return self._options[0]
 
+    @property
+    def keep_whitespace(self) -> bool:
+        return self._options[1]
+
+    @property
+    def normalization_form(self) -> str | None:
+        return self._options[2]
+
+    @property
+    def preserve_unused_token(self) -> bool:
+        return self._options[3]
+
+    @property
+    def never_split(self) -> tuple[str, ...]:
+        return self._options[4]
+
+    @column_form("tokenize_batch")
     def tokenize(self, text: str) -> list[str]:
         """The tokens of one text."""
         if self._normalizer is None and isinstance(text, str):
-            return self._engine.words(text, False)  # type: ignore[no-any-return]
+            return self._scanner.words(text, False)  # type: ignore[no-any-return]
         utf8, ends, *_ = self._split(_one(text), False, 1)
         return strings(utf8, ends, 0, len(ends) // 8 - 1)  # type: ignore[no-any-return]
 
@@ -89,6 +107,7 @@ class BasicTokenizer:
             starts, ends = [origins[2 * start] for start in starts], [origins[2 * end - 1] for end in ends]
         return list(zip(starts, ends, strict=True))
 
+    @column_form()
     def tokenize_batch(self, texts: TextsLike, threads: int | None = None) -> RaggedWords:
         """The tokens of each text, without a Python object for each until it is asked for."""
         column = Texts(texts)
@@ -96,7 +115,7 @@ class BasicTokenizer:
         return RaggedWords(utf8, ends, row_splits, column.null_rows())
 
     def _split(self, texts: Texts, spans: bool, threads: int | None) -> list[Buffer]:
-        scan, normalizer = self._engine.word_kernel(spans), self._normalizer
+        scan, normalizer = word_kernel(self._scanner, spans), self._normalizer
         if not normalizer:
             return run(scan, texts, _LANES, threads)
 
@@ -139,15 +158,15 @@ def _checked_words(never_split: Iterable[str] | None) -> tuple[str, ...]:
 
 
 @cache
-def _normalizer(form: str) -> "Normalizer":
-    from wordsaw.unicode._forms import Normalizer
+def _normalizer(form: str) -> "FormNormalizer":
+    from wordsaw.unicode.forms import FormNormalizer
 
-    return Normalizer(form, tables("normal-forms"))
+    return FormNormalizer(form)
 
 
 @lru_cache(maxsize=8)
-def _engine(lower_case: bool, keep_whitespace: bool, preserve: bool, never_split: tuple[str, ...]) -> Engine:
-    added = [Added(token, 0, True, False, False, False, False) for token in PRESERVED if preserve]
-    engine = Engine({}, 0, basic_rules(lower_case), added, never_split)
-    engine.set_word_options(keep_whitespace, basic_characters()["digits"] if preserve else ())
-    return engine
+def _scanner(
+    lower_case: bool, keep_whitespace: bool, preserve: bool, never_split: tuple[str, ...]
+) -> Scanner:
+    kept, digits = (PRESERVED, basic_characters()["digits"]) if preserve else ((), ())
+    return build_splitter(basic_rules(lower_case), kept, never_split, keep_whitespace, digits)

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 from wordsaw.batches.options import amount
-from wordsaw.columns.texts import Texts
-from wordsaw.scanner.state import State
+from wordsaw.scanner.engine import Engine, ScanOptions
 
 # A cut moves back by up to this many tokens to fall on white space, rather than inside "don't" or "3.14".
 SPACE_REACH = 8
 
 
-class Tokens(NamedTuple):
+class FirstTokens(NamedTuple):
     """The first tokens of a stretch of text."""
 
     text: str
@@ -30,11 +29,11 @@ class Tokens(NamedTuple):
 class Chunker:
     """Each slice is scanned from its own start, since the rest of a cut word has new pieces."""
 
-    def __init__(self, state: State, split_special: bool, max_tokens: int, overlap: int) -> None:
-        self.engine, self.split_special = state.engine, split_special
-        self.special = state.settings.single.size
+    def __init__(self, engine: Engine, split_special: bool, max_tokens: int, overlap: int) -> None:
+        self.engine, self.split_special = engine, split_special
+        self.special = engine.templates.single.size
         self.room, self.overlap = amount("max_tokens", max_tokens) - self.special, amount("overlap", overlap)
-        self.margin = state.settings.max_word + 1
+        self.margin = engine.pipeline.model.max_word + 1
         if self.room < 1:
             raise ValueError(
                 f"max_tokens={max_tokens} leaves no room beside the {self.special} special tokens. Raise it."
@@ -67,15 +66,16 @@ class Chunker:
                 start = covered = start + end
         return slices
 
-    def read(self, text: str, start: int) -> Tokens:
+    def read(self, text: str, start: int) -> FirstTokens:
         """One token more than fits from `start` on, or all that are left."""
         length = 6 * self.room + 2 * self.margin
         while True:
             stretch = text[start : start + length]
-            _, _, spans, words = self.engine.encode_column(
-                Texts([stretch]), False, self.split_special, self.room + 1, False, True, True, 1
+            options = ScanOptions(False, self.split_special, self.room + 1, spans=True, word_ids=True)
+            found = self.engine.scan([stretch], options, threads=1)
+            tokens = FirstTokens(
+                stretch, memoryview(found.spans).cast("i"), memoryview(found.word_ids).cast("i")
             )
-            tokens = Tokens(stretch, memoryview(spans).cast("i"), memoryview(words).cast("i"))
             # Near the end of the stretch, a word may be cut short and have other pieces.
             if start + length >= len(text) or (
                 len(tokens.words) > self.room and tokens.spans[-1] + self.margin < length
@@ -83,7 +83,7 @@ class Chunker:
                 return tokens
             length *= 2
 
-    def cut(self, tokens: Tokens, covered: int) -> tuple[int, int]:
+    def cut(self, tokens: FirstTokens, covered: int) -> tuple[int, int]:
         """The token, and its start, before which a slice ends that reaches past `covered`; or zeros."""
         near = range(self.room, self.room - min(SPACE_REACH, self.room // 4) - 1, -1)
         for candidates in filter(tokens.follows_space, near), range(self.room, 0, -1):
@@ -93,14 +93,14 @@ class Chunker:
                     return token, end
         return 0, 0
 
-    def next_start(self, tokens: Tokens, earliest: int, end: int) -> int:
+    def next_start(self, tokens: FirstTokens, earliest: int, end: int) -> int:
         """The start of the first word from the `earliest` token on, but not after `end`."""
         for token in range(max(earliest, 1), self.room + 1):
             if tokens.start(token) > 0 and tokens.starts_word(token):
                 return min(tokens.start(token), end)
         return end
 
-    def cut_word(self, tokens: Tokens, start: int) -> int:
+    def cut_word(self, tokens: FirstTokens, start: int) -> int:
         """The end of the longest part of one word that fits."""
         for token in range(self.room, -1, -1):
             end = max(tokens.start(token), 1)

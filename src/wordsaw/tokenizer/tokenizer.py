@@ -1,27 +1,40 @@
-"""The WordPiece tokenizer."""
+"""The public tokenizer. Its methods have the names and results that they have in transformers."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from _thread import allocate_lock
+from collections.abc import Iterable, Mapping, Sequence
 from operator import index
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, Unpack, overload
 
-from wordsaw.columns._kernel import Buffer
-from wordsaw.columns.ragged import Ragged, RaggedWords, view
-from wordsaw.columns.texts import Texts, TextsLike
+from wordsaw.batches.calls import encode_call
+from wordsaw.batches.options import amount, is_left
+from wordsaw.columns.forms import column_form
+from wordsaw.columns.ragged import Ragged, view
+from wordsaw.columns.texts import Texts
+from wordsaw.columns.threads import thread_count
 from wordsaw.hub import HUB_OPTIONS, ModelFiles
-from wordsaw.scanner._kernel import ShortCuts
-from wordsaw.scanner.decoding._kernel import tokens_of
-from wordsaw.scanner.state import State
-from wordsaw.tokenizer.calls import Calls
-from wordsaw.tokenizer.files.json_fields import Fields
-from wordsaw.tokenizer.files.loading import Model, check_options, model_in_memory, read_model, resolve
-from wordsaw.tokenizer.lexicon import Lexicon
-from wordsaw.tokenizer.vocabulary import copy_vocab
+from wordsaw.scanner._kernel import CompiledEncode
+from wordsaw.scanner.added_tokens import ROLES, AddedToken
+from wordsaw.scanner.decoding._kernel import ids_of, tokens_of
+from wordsaw.scanner.engine import Engine, ScanOptions
+from wordsaw.scanner.json_fields import checked_version
+from wordsaw.scanner.pipeline import Pipeline
+from wordsaw.tokenizer.files.loading import load
+from wordsaw.tokenizer.roles import RoleId, RoleToken
+from wordsaw.tokenizer.vocabulary import Additions, as_added
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from wordsaw.batches.batch import Batch
+    from wordsaw.batches.options import CallKeywords, EncodeKeywords, SideName
+    from wordsaw.columns.texts import TextsLike
+    from wordsaw.tokenizer.keywords import CallTexts, IdRows, LoadKeywords, PretrainedKeywords, VocabSource
+
+PICKLE_VERSION = 1
 CALL_DEFAULTS = (
     "model_max_length",
     "model_input_names",
@@ -31,11 +44,18 @@ CALL_DEFAULTS = (
     "clean_up_tokenization_spaces",
 )
 
+_changing = allocate_lock()  # so that two threads that add tokens do not undo each other's work
+if hasattr(os, "register_at_fork"):  # a child must not inherit it in the middle of a change
+    os.register_at_fork(
+        before=_changing.acquire, after_in_parent=_changing.release, after_in_child=_changing.release
+    )
 
-class Tokenizer(ShortCuts, Lexicon, Calls):
-    """Text to the ids that a BERT-style model expects. Safe to share between threads, to pickle and to fork.
 
-    `vocab` is a mapping from tokens to ids, a list of tokens or a file. The options have transformers' names.
+class Tokenizer(CompiledEncode):
+    """Text to the ids that an encoder expects. Safe to share between threads, to pickle and to fork.
+
+    `vocab` is a file or folder, or for WordPiece a mapping from tokens to ids or a list of tokens. The
+    options have transformers' names.
 
     >>> tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw", "##s", "!"])
     >>> tok.tokenize("Saws!")
@@ -44,82 +64,105 @@ class Tokenizer(ShortCuts, Lexicon, Calls):
     [2, 5, 6, 7, 3]
     """
 
-    _state: State
+    __module__ = "wordsaw"  # the name that pickles hold
+    __wordsaw_column__ = "encode_batch"
+
+    #: The pipeline and its tables. Adding a token replaces it, and leaves the old one as it was.
+    engine: Engine
     name_or_path: str
     model_max_length: int
     model_input_names: list[str]
-    padding_side: str
-    truncation_side: str
+    padding_side: SideName
+    truncation_side: SideName
     split_special_tokens: bool
     clean_up_tokenization_spaces: bool
 
-    def __init__(
-        self, vocab: "Mapping[str, int] | Iterable[str] | os.PathLike[str] | None" = None, **options: Any
-    ) -> None:
-        vocab = options.pop("vocab_file", None) if vocab is None else vocab
-        checked = check_options(options)
-        if not isinstance(vocab, (str, os.PathLike)):
-            self._load(model_in_memory(copy_vocab(vocab), checked), checked)
-        elif os.path.exists(vocab):
-            self._load(read_model(ModelFiles(vocab), checked), checked)
-        else:
-            raise FileNotFoundError(
-                f"there is no file {os.fspath(vocab)!r}. For a name on the Hub, use from_pretrained."
-            )
+    bos_token, bos_token_id = RoleToken(), RoleId()
+    eos_token, eos_token_id = RoleToken(), RoleId()
+    unk_token, unk_token_id = RoleToken(), RoleId()
+    sep_token, sep_token_id = RoleToken(), RoleId()
+    pad_token, pad_token_id = RoleToken(), RoleId()
+    cls_token, cls_token_id = RoleToken(), RoleId()
+    mask_token, mask_token_id = RoleToken(), RoleId()
+
+    def __init__(self, vocab: VocabSource | None = None, **options: Unpack[LoadKeywords]) -> None:
+        pipeline, defaults = load(options.pop("vocab_file", None) if vocab is None else vocab, options)
+        self.engine = Engine(pipeline)
+        for name, value in defaults.items():
+            setattr(self, name, value)
 
     @classmethod
-    def from_pretrained(cls, name_or_path: "str | os.PathLike[str]", **options: Any) -> Self:
-        """Load a model's name on the Hugging Face Hub, a folder, a tokenizer.json or a vocab.txt.
+    def from_pretrained(
+        cls, name_or_path: str | os.PathLike[str], **options: Unpack[PretrainedKeywords]
+    ) -> Self:
+        """Load a model's name on the Hugging Face Hub, a folder, or one of a tokenizer's files.
 
         `revision`, `cache_dir`, `token`, `local_files_only`, `force_download` and `subfolder` are the Hub's.
         The other options win over what the files say.
         """
-        where = {name: options.pop(name) for name in HUB_OPTIONS if name in options}
-        return cls.from_files(ModelFiles(name_or_path, **where), **options)
+        others: dict[str, Any] = dict(options)
+        where = {name: others.pop(name) for name in HUB_OPTIONS if name in others}
+        return cls(ModelFiles(name_or_path, **where), **others)
 
-    @classmethod
-    def from_files(cls, files: ModelFiles, **options: Any) -> Self:
-        """Load from files that are already located, as when a model and its tokenizer share them."""
-        checked = check_options(options)
-        tokenizer = cls.__new__(cls)
-        tokenizer._load(read_model(files, checked), checked)
-        return tokenizer
-
-    def _load(self, model: Model, options: Fields) -> None:
-        settings, defaults = resolve(model, options)
-        self.__setstate__({**defaults, "_state": State(settings)})
-
-    def save_pretrained(self, save_directory: "str | os.PathLike[str]") -> tuple[str, ...]:
+    def save_pretrained(self, save_directory: str | os.PathLike[str]) -> tuple[str, ...]:
         """Write tokenizer_config.json and tokenizer.json, which transformers loads too. Return the paths."""
         from wordsaw.tokenizer.files.saving import save
 
         defaults = {name: getattr(self, name) for name in CALL_DEFAULTS}
-        return save(self._state, defaults, os.path.expanduser(save_directory))
+        return save(self.engine, defaults, os.path.expanduser(save_directory))
 
     @property
     def do_lower_case(self) -> bool:
-        return self._state.settings.switches.lower_case
+        return self.engine.pipeline.lowers_case
 
     @property
     def fingerprint(self) -> str:
         """A digest of the vocabulary and of all rules that turn text into ids, the same in every process."""
-        return self._state.fingerprint + ("-split" if self.split_special_tokens else "")
+        return self.engine.fingerprint + ("-split" if self.split_special_tokens else "")
 
-    def _encode(self, state: State, text: str, pair: str | None, add_special: bool) -> list[int]:
-        encode: Callable[[str, bool, bool], list[int]] = state.engine.encode
-        split_special = self.split_special_tokens
+    # Text to ids.
+
+    def __call__(
+        self, text: CallTexts, text_pair: CallTexts | None = None, **options: Unpack[CallKeywords]
+    ) -> Batch:
+        """Encode one text or many, alone or in pairs. The options leave no trace on the tokenizer.
+
+        `padding` is "longest" (or True) or "max_length". `truncation` is "longest_first" (or True),
+        "only_first" or "only_second"; with `return_overflowing_tokens`, what is cut off follows as further
+        rows, which overlap by `stride` tokens. `return_tensors` is "np" or "pt" for int64 arrays, "ragged"
+        for flat columns, or None for lists. `CallKeywords` lists the rest.
+
+        >>> tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw", "##s", "!"])
+        >>> batch = tok(["Saws!", "saw"], padding=True)
+        >>> batch["input_ids"]
+        [[2, 5, 6, 7, 3], [2, 5, 3, 0, 0]]
+        >>> batch.word_ids(0)
+        [None, 0, 0, 1, None]
+        """
+        return encode_call(self.engine, self, text, text_pair, options)
+
+    if TYPE_CHECKING:  # it is compiled
+
+        def encode(  # type: ignore[override]
+            self,
+            text: str | list[str],
+            text_pair: str | list[str] | None = None,
+            add_special_tokens: bool = True,
+            **options: Unpack[EncodeKeywords],
+        ) -> list[int]:
+            """The ids of one text, or of a pair. A list holds the words, with `is_split_into_words`."""
+
+    def _encode(self, engine: Engine, text: str, pair: str | None, add_special: bool) -> list[int]:
+        encode, split_special = engine.encode, self.split_special_tokens
         if pair is None or (isinstance(pair, str) and not pair):  # as in the reference, '' makes no pair
             return encode(text, add_special, split_special)
         first, second = encode(text, False, split_special), encode(pair, False, split_special)
-        template = state.settings.pair
-        if add_special:
-            return [*template.before, *first, *template.between, *second, *template.after]
-        return first + second
+        return engine.templates.pair.frame(first, second) if add_special else first + second
 
     def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False) -> list[str]:
         """The pieces of one text, or of a pair."""
-        state = self._state
-        return tokens_of(self._encode(state, text, pair, add_special_tokens), state.tokens)
+        engine = self.engine
+        return tokens_of(self._encode(engine, text, pair, add_special_tokens), engine.tokens)
 
     def encode_batch(
         self,
@@ -127,91 +170,286 @@ class Tokenizer(ShortCuts, Lexicon, Calls):
         add_special_tokens: bool = True,
         max_length: int | None = None,
         threads: int | None = None,
-    ) -> Ragged:
+    ) -> Ragged[int]:
         """The ids of each text in a list, NumPy array or Arrow column. A null stays a null.
 
         `max_length`, which counts the special tokens, cuts each row on the `truncation_side`.
         """
-        state = self._state
-        if max_length is None and (threads is None or index(threads) >= 1):
-            few = state.engine.scan_few(texts, add_special_tokens, self.split_special_tokens, False)
-            if few:
-                return Ragged(Buffer(few[0]), Buffer(few[1]))
-        column = Texts(texts)
-        limit = -1
+        engine, column = self.engine, Texts(texts)
+        options = ScanOptions(add_special_tokens, self.split_special_tokens)
         if max_length is not None:
-            special = state.settings.single.size if add_special_tokens else 0
-            limit = min(index(max_length), 1 << 60) - special
-            if limit < 0:
+            special = engine.templates.single.size if add_special_tokens else 0
+            if index(max_length) < special:
                 raise ValueError(
                     f"max_length is {max_length}, but the special tokens alone take {special}. Raise it."
                 )
-        lanes = state.engine.encode_column(
-            column,
-            add_special_tokens,
-            self.split_special_tokens,
-            limit,
-            self.truncation_side == "left",
-            threads=threads,
-        )
-        return Ragged(lanes[0], lanes[1], column.null_rows())
+            limit = amount("max_length", max_length) - special
+            options = options._replace(limit=limit, keep_end=is_left("truncation_side", self.truncation_side))
+        tokens = engine.scan(column, options, threads)
+        return Ragged(tokens.ids, tokens.row_splits, column.null_rows())
 
+    @overload
+    def count(self, texts: str, add_special_tokens: bool = True, threads: int | None = None) -> int: ...  # type: ignore[overload-overlap]
+    @overload
     def count(
         self, texts: TextsLike, add_special_tokens: bool = True, threads: int | None = None
-    ) -> "NDArray[np.int64] | Any":
+    ) -> NDArray[np.int64]: ...
+    @column_form()
+    def count(
+        self, texts: TextsLike, add_special_tokens: bool = True, threads: int | None = None
+    ) -> int | NDArray[np.int64]:
         """The number of tokens in each text, as an array. One `str` gives one number."""
-        engine, options = self._state.engine, (add_special_tokens, self.split_special_tokens)
-        column = [texts] if isinstance(texts, str) else texts
-        few = (threads is None or index(threads) >= 1) and engine.scan_few(column, *options, True)
-        counts = (
-            Buffer(few[1]) if few else engine.count_column(Texts(column).without_nulls(), *options, threads)
+        column = Texts([texts] if isinstance(texts, str) else texts).without_nulls()
+        counts = self.engine.count(
+            column, ScanOptions(add_special_tokens, self.split_special_tokens), threads
         )
-        return int(view(counts, "int64")[0]) if isinstance(texts, str) else view(counts, "int64")
+        return memoryview(counts).cast("q")[0] if isinstance(texts, str) else view(counts, "int64")
 
-    def words(self, text: TextsLike, threads: int | None = None) -> Any:
-        """BERT's basic tokens: the text normalised and split, before WordPiece. A column gives a `Ragged`."""
-        engine, split_special = self._state.engine, self.split_special_tokens
-        if isinstance(text, str):
-            return engine.words(text, split_special)
-        column = Texts(text)
-        utf8, ends, splits = engine.split_column(column, split_special, threads)
-        return RaggedWords(utf8, ends, splits, column.null_rows())
+    @overload
+    def words(self, text: str, threads: int | None = None) -> list[str]: ...  # type: ignore[overload-overlap]
+    @overload
+    def words(self, text: TextsLike, threads: int | None = None) -> Ragged[str]: ...
+    @column_form()
+    def words(self, text: TextsLike, threads: int | None = None) -> list[str] | Ragged[str]:
+        """The text normalised and split into words, as the model gets them. A column gives a `Ragged`."""
+        if not isinstance(text, str):
+            return self.engine.basic_tokens(text, self.split_special_tokens, threads)
+        if threads is not None:
+            thread_count(threads)
+        words: list[str] = self.engine.scanner.words(text, self.split_special_tokens)
+        return words
 
+    def chunk(self, text: str, max_tokens: int, overlap: int = 0) -> list[str]:
+        """Slices of `text` that each encode to at most `max_tokens`, special tokens included.
+
+        Cuts fall between words unless one word is too long. Each slice repeats up to `overlap` tokens of
+        the one before; with none, the slices join up to `text`.
+
+        >>> tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw", "##s", "!"])
+        >>> tok.chunk("Saws saw saws!", 5)
+        ['Saws saw ', 'saws!']
+        """
+        from wordsaw.tokenizer.chunks import Chunker
+
+        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap).slices(text)
+
+    # Ids to text.
+
+    @overload
+    def decode(  # type: ignore[overload-overlap]
+        self,
+        token_ids: SupportsIndex | Iterable[SupportsIndex],
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+    ) -> str: ...
+    @overload
+    def decode(
+        self,
+        token_ids: IdRows,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+    ) -> list[str]: ...
     def decode(
         self,
         token_ids: Any,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
-    ) -> Any:
+    ) -> str | list[str]:
         """The text of the ids in a list, array or tensor. Rows of ids give a list of texts."""
         clean_up = clean_up_tokenization_spaces
         clean_up = self.clean_up_tokenization_spaces if clean_up is None else clean_up
-        return self._state.decoder.decode(token_ids, skip_special_tokens, clean_up)
+        return self.engine.decoder.decode(token_ids, skip_special_tokens, clean_up)
 
     def batch_decode(
         self,
-        sequences: Any,
+        sequences: IdRows,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
     ) -> list[str]:
-        """The text of each row of ids in a list, array, tensor or `Ragged`."""
-        texts = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces)
+        """The text of each row of ids in a list, array, tensor or `Ragged`. A null row gives None."""
+        texts: str | list[str] = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces)
         if not isinstance(texts, str):
-            return texts  # type: ignore[no-any-return]
+            return texts
         return [] if hasattr(sequences, "__len__") and not len(sequences) else [texts]
 
     def convert_tokens_to_string(self, tokens: Iterable[str]) -> str:
         """Join pieces as `decode` does."""
-        from wordsaw.scanner.decoding.decoder import join_tokens
+        return self.engine.join(tokens)
 
-        return join_tokens(tokens, self._state.settings)
+    # Tokens and their ids.
+
+    @property
+    def vocab_size(self) -> int:
+        """The size of the vocabulary without added tokens. `len(tok)` counts those too."""
+        return len(self.engine.pipeline.model.vocab)
+
+    def __len__(self) -> int:
+        engine = self.engine
+        return len(engine.pipeline.model.vocab) + sum(
+            token not in engine.pipeline.model.vocab for token in engine.added_ids
+        )
+
+    def get_vocab(self) -> dict[str, int]:
+        """A new mapping from all tokens, added ones too, to their ids."""
+        engine = self.engine
+        return {**engine.pipeline.model.vocab, **engine.added_ids}
+
+    @property
+    def added_tokens_decoder(self) -> dict[int, AddedToken]:
+        return {number: as_added(token) for number, token in sorted(self.engine.pipeline.added.items())}
+
+    @property
+    def added_tokens_encoder(self) -> dict[str, int]:
+        return {token.content: number for number, token in sorted(self.engine.pipeline.added.items())}
+
+    def get_added_vocab(self) -> dict[str, int]:
+        return self.added_tokens_encoder
+
+    @property
+    def special_tokens_map(self) -> dict[str, str]:
+        roles = self.engine.pipeline.roles
+        return {role: roles[role] for role in (*ROLES, *roles) if role in roles}
+
+    @property
+    def extra_special_tokens(self) -> list[str]:
+        return list(self.engine.pipeline.extra_special)
+
+    @property
+    def all_special_tokens(self) -> list[str]:
+        return list(dict.fromkeys([*self.special_tokens_map.values(), *self.extra_special_tokens]))
+
+    @property
+    def all_special_ids(self) -> list[int]:
+        return self.convert_tokens_to_ids(self.all_special_tokens)
+
+    def num_special_tokens_to_add(self, pair: bool = False) -> int:
+        templates = self.engine.templates
+        return (templates.pair if pair else templates.single).size
+
+    @overload
+    def convert_tokens_to_ids(self, tokens: str) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def convert_tokens_to_ids(self, tokens: Iterable[str]) -> list[int]: ...
+    def convert_tokens_to_ids(self, tokens: str | Iterable[str]) -> int | list[int]:
+        """The id of a token, or of each. A string that is no token gets the id of the unknown token."""
+        engine, listed = self.engine, [tokens] if isinstance(tokens, str) else tokens
+        ids = ids_of(listed, engine.pipeline.model.vocab, engine.added_ids, engine.unknown_id)
+        return ids[0] if isinstance(tokens, str) else ids
+
+    @overload
+    def convert_ids_to_tokens(  # type: ignore[overload-overlap]
+        self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = False
+    ) -> list[str]: ...
+    @overload
+    def convert_ids_to_tokens(self, ids: SupportsIndex, skip_special_tokens: bool = False) -> str: ...
+    def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> str | list[str]:
+        """The token of an id, or of each id in a list, array or tensor."""
+        ids = ids.tolist() if hasattr(ids, "tolist") else ids
+        if hasattr(ids, "__index__"):
+            return tokens_of([ids], self.engine.tokens)[0]
+        if skip_special_tokens:
+            special = set(self.all_special_ids)
+            ids = [number for number in ids if index(number) not in special]
+        return tokens_of(ids, self.engine.tokens)
+
+    def add_tokens(
+        self, new_tokens: str | AddedToken | Iterable[str | AddedToken], special_tokens: bool = False
+    ) -> int:
+        """Have these tokens found in the text as they are, and return how many were added or changed.
+
+        New ones get the ids after the highest, so the model's embeddings must grow to match.
+        """
+        if isinstance(new_tokens, str) or not isinstance(new_tokens, Iterable):
+            new_tokens = [new_tokens]
+        return self.change_tokens([as_added(token, special_tokens) for token in new_tokens], {})
+
+    def add_special_tokens(
+        self,
+        special_tokens_dict: Mapping[str, str | AddedToken | Sequence[str | AddedToken]],
+        replace_extra_special_tokens: bool = True,
+    ) -> int:
+        """Add tokens by role, as in `{"pad_token": "<pad>", "extra_special_tokens": ["<e1>", "<e2>"]}`.
+
+        Return how many were added or changed. The ids round each text stay as they were loaded.
+        """
+        if not isinstance(special_tokens_dict, Mapping):
+            raise TypeError(
+                "expected a mapping from roles to tokens. For a list, use add_tokens(tokens, True)."
+            )
+        tokens: list[AddedToken] = []
+        roles: dict[str, str | None] = {}
+        extra: list[str] = []
+        for role, value in special_tokens_dict.items():
+            if role in ("extra_special_tokens", "additional_special_tokens"):
+                if not isinstance(value, (list, tuple)):
+                    raise ValueError(f"{role} must be a list of tokens, not {type(value).__name__}")
+                listed = [as_added(token, special=True) for token in value]
+                tokens += listed
+                extra += [token.content for token in listed]
+            elif role in ROLES or role in self.engine.pipeline.roles:
+                tokens.append(as_added(value, special=True))
+                roles[role] = tokens[-1].content
+            else:
+                raise ValueError(
+                    f"{role!r} is no role. Use extra_special_tokens or one of {', '.join(ROLES)}."
+                )
+        return self.change_tokens(
+            tokens, roles, extra, keep_extra=not (replace_extra_special_tokens and extra)
+        )
+
+    def change_tokens(
+        self,
+        tokens: list[AddedToken],
+        roles: dict[str, str | None],
+        extra: Iterable[str] = (),
+        keep_extra: bool = True,
+    ) -> int:
+        """Add `tokens`, set or clear `roles`, and list `extra` special tokens, all at once and unchecked."""
+        with _changing:
+            engine = self.engine
+            old = engine.pipeline
+            additions = Additions(old.model.vocab, old.added, engine.next_id)
+            changed = sum(additions.add(token) for token in tokens)
+            pipeline = old._replace(
+                added=additions.added,
+                roles={role: token for role, token in {**old.roles, **roles}.items() if token},
+                extra_special=tuple(dict.fromkeys([*(old.extra_special if keep_extra else ()), *extra])),
+            )
+            if pipeline != old:
+                self.engine = Engine(pipeline, engine)
+        return changed
+
+    # Copies and pickles.
+
+    def _attributes(self) -> dict[str, Any]:
+        return {**vars(self), "split_special_tokens": self.split_special_tokens}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_state": self._state, "split_special_tokens": self.split_special_tokens}
+        pipeline = self.engine.pipeline.to_plain()
+        return {"version": PICKLE_VERSION, "pipeline": pipeline, "attributes": self._attributes()}
 
-    def __setstate__(self, attributes: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_state" in state:  # 0.1.0 stored the engine among the attributes
+            self.engine, attributes = state.pop("_state"), state
+        else:
+            attributes = checked_version(state, PICKLE_VERSION, "Tokenizer")["attributes"]
+            self.engine = Engine(Pipeline.from_plain(state["pipeline"]))
         for name, value in attributes.items():
             setattr(self, name, value)
+
+    def __copy__(self) -> Self:
+        return self._twin(self._attributes())
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        from copy import deepcopy
+
+        return self._twin(deepcopy(self._attributes(), memo))
+
+    def _twin(self, attributes: dict[str, Any]) -> Self:
+        twin = type(self).__new__(type(self))
+        for name, value in {**attributes, "engine": self.engine}.items():
+            setattr(twin, name, value)
+        return twin
 
     def __repr__(self) -> str:
         source = f" {self.name_or_path!r}" if self.name_or_path else ""

@@ -6,13 +6,9 @@ from operator import index
 from typing import Any
 
 from wordsaw.hub import read_text
-from wordsaw.scanner.settings import FLAGS, AddedToken
-
-ID_LIMIT = (1 << 21) - 1  # the trie keeps `id + 1` in 21 bits
-# Unicode's White_Space. `str.strip` also takes U+001C to U+001F, which the reference keeps.
-WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
+from wordsaw.scanner.added_tokens import FLAGS, WHITE_SPACE, AddedToken
+from wordsaw.scanner.json_fields import ID_LIMIT
+from wordsaw.scanner.subwords import check_ids
 
 
 def read_vocab(path: str) -> dict[str, int]:
@@ -41,18 +37,6 @@ def copy_vocab(vocab: Mapping[str, int] | Iterable[str]) -> dict[str, int]:
     return check_ids(copy, "vocab")
 
 
-def check_ids(vocab: dict[str, Any], origin: str) -> dict[str, int]:
-    ids = vocab.values()
-    if set(map(type, ids)) != {int} or min(ids) < 0 or max(ids) >= ID_LIMIT:
-        for token, number in vocab.items():
-            if type(number) is not int or not 0 <= number < ID_LIMIT:
-                raise ValueError(
-                    f"{origin}: the id of {token!r} is {number!r:.40}, "
-                    f"not an integer from 0 to {ID_LIMIT - 1:,}"
-                )
-    return vocab
-
-
 def check_unknown(vocab: Mapping[str, int], unknown: str, origin: str) -> None:
     if unknown in vocab:
         return
@@ -67,9 +51,16 @@ def check_unknown(vocab: Mapping[str, int], unknown: str, origin: str) -> None:
     raise ValueError(f"{problem}. Add it, or name the right one with unk_token=.")
 
 
-def has_capitals(vocab: Mapping[str, int], special: Iterable[str]) -> bool:
+def looks_cased(vocab: Mapping[str, int], special: Iterable[str]) -> bool:
+    """Markers such as `<S>` do not count, nor do a few stray capitals in a large vocabulary."""
     exempt = set(special)
-    return any(token != token.lower() and token not in exempt for token in vocab)
+    capitals = [
+        token
+        for token in vocab
+        if token != token.lower() and token not in exempt and token[0] + token[-1] not in ("<>", "[]")
+    ]
+    letters = sum(len(token) == 1 and token.isascii() for token in capitals)
+    return 200 * len(capitals) > len(vocab) or letters > 13
 
 
 def as_added(token: Any, special: bool = False) -> AddedToken:

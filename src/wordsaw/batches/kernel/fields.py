@@ -7,22 +7,22 @@ from cython import cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memset
 
 if not cython.compiled:
-    from wordsaw.batches.kernel.plans import Frame, Ints
-    from wordsaw.batches.kernel.windows import LayoutRef, WindowRef
+    from wordsaw.batches.kernel.plans import (
+        ATTENTION,
+        IDS,
+        OFFSETS,
+        SEQUENCES,
+        SPECIAL,
+        TYPES,
+        WORDS,
+        Frame,
+        Ints,
+    )
+    from wordsaw.batches.kernel.windows import ArrangementRef, PlacementRef
     from wordsaw.columns.kernel.native import i32, i64, size
 
-# `options.Field` has the same values.
-IDS = declare(cython.const[i32], 0)
-TYPES = declare(cython.const[i32], 1)
-ATTENTION = declare(cython.const[i32], 2)
-SPECIAL = declare(cython.const[i32], 3)
-OFFSETS = declare(cython.const[i32], 4)  # two integers for each token
-WORDS = declare(cython.const[i32], 5)
-SEQUENCES = declare(cython.const[i32], 6)
-
-TILE = declare(
-    cython.const[size], 2048
-)  # integers that are blanked at a time, so that they stay in the cache
+# Integers that are blanked at a time, so that they stay in the cache.
+TILE = declare(cython.const[size], 2048)
 
 # Runs up to this long go four at a time, the last four overlapping. The compiler's own vector loop ends in
 # more branches, which are mispredicted when rows differ in length.
@@ -70,7 +70,7 @@ def copy(out: Out, count: size, values: Ints) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def padded_length(layout: LayoutRef, window: WindowRef) -> size:
+def padded_length(layout: ArrangementRef, window: PlacementRef) -> size:
     return max(layout.width, window.length)
 
 
@@ -78,7 +78,7 @@ def padded_length(layout: LayoutRef, window: WindowRef) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def left_padding(layout: LayoutRef, window: WindowRef) -> size:
+def left_padding(layout: ArrangementRef, window: PlacementRef) -> size:
     return padded_length(layout, window) - window.length if layout.pad_left else 0
 
 
@@ -86,7 +86,7 @@ def left_padding(layout: LayoutRef, window: WindowRef) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def text_start(layout: LayoutRef, window: WindowRef, side: size) -> size:
+def text_start(layout: ArrangementRef, window: PlacementRef, side: size) -> size:
     """Where the tokens of one text start in a row."""
     frame: pointer[Frame] = layout.frames + window.paired
     return left_padding(layout, window) + frame.before + side * (window.lengths[0] + frame.between)
@@ -96,7 +96,17 @@ def text_start(layout: LayoutRef, window: WindowRef, side: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def write_blank(layout: LayoutRef, field: i32, out: Out, count: size) -> cython.void:
+def span_at(layout: ArrangementRef, window: PlacementRef, side: size, index: size) -> Ints:
+    """The span of a token, counted from the start of its text in the row."""
+    spans: Ints = layout.sides[side].spans if index else layout.sides[side].opening_spans
+    return spans + 2 * (window.starts[side] + index)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def write_blank(layout: ArrangementRef, field: i32, out: Out, count: size) -> cython.void:
     """Write what the field has for padding. Most fields have the same for the template."""
     value: i32 = layout.pad_id if field == IDS else -1 if field >= WORDS else field == SPECIAL
     if value == 0 or value == -1:
@@ -109,7 +119,7 @@ def write_blank(layout: LayoutRef, field: i32, out: Out, count: size) -> cython.
 @inline
 @nogil
 @exceptval(check=False)
-def write_template(frame: pointer[Frame], window: WindowRef, values: Ints, out: Out) -> cython.void:
+def write_template(frame: pointer[Frame], window: PlacementRef, values: Ints, out: Out) -> cython.void:
     index: size
     for index in range(frame.total):
         shift: size = window.lengths[0] if index >= frame.before else 0
@@ -121,7 +131,7 @@ def write_template(frame: pointer[Frame], window: WindowRef, values: Ints, out: 
 @inline
 @nogil
 @exceptval(check=False)
-def write_text(layout: LayoutRef, window: WindowRef, side: size, field: i32, out: Out) -> cython.void:
+def write_text(layout: ArrangementRef, window: PlacementRef, side: size, field: i32, out: Out) -> cython.void:
     at: size = text_start(layout, window, side)
     start: size = window.starts[side]
     count: size = window.lengths[side]
@@ -129,10 +139,13 @@ def write_text(layout: LayoutRef, window: WindowRef, side: size, field: i32, out
         copy(out + at, count, layout.sides[side].ids + start)
     elif field == OFFSETS:
         copy(out + 2 * at, 2 * count, layout.sides[side].spans + 2 * start)
+        if count:
+            copy(out + 2 * at, 2, span_at(layout, window, side, 0))
     elif field == WORDS:
         copy(out + at, count, layout.sides[side].words + start)
     elif field == TYPES:
-        repeat(out + at, count, layout.frames[window.paired].text_types[side])
+        frame: pointer[Frame] = layout.frames + window.paired
+        repeat(out + at, count, frame.later_types[side] if window.is_later[side] else frame.text_types[side])
     else:
         repeat(out + at, count, side if field == SEQUENCES else 0)
 
@@ -141,7 +154,7 @@ def write_text(layout: LayoutRef, window: WindowRef, side: size, field: i32, out
 @inline
 @nogil
 @exceptval(check=False)
-def write_row(layout: LayoutRef, window: WindowRef, field: i32, out: Out) -> cython.void:
+def write_row(layout: ArrangementRef, window: PlacementRef, field: i32, out: Out) -> cython.void:
     """Write over a blank row."""
     frame: pointer[Frame] = layout.frames + window.paired
     if field == ATTENTION:
@@ -158,7 +171,7 @@ def write_row(layout: LayoutRef, window: WindowRef, field: i32, out: Out) -> cyt
 @cfunc
 @nogil
 @exceptval(check=False)
-def write_rows(layout: LayoutRef, start: size, stop: size, field: i32, out: Out) -> cython.void:
+def write_rows(layout: ArrangementRef, start: size, stop: size, field: i32, out: Out) -> cython.void:
     """Write rows `start` to `stop`, one after the other."""
     scale: size = 2 if field == OFFSETS else 1
     row: size
@@ -178,7 +191,7 @@ def write_rows(layout: LayoutRef, start: size, stop: size, field: i32, out: Out)
 @cfunc
 @nogil
 @exceptval(check=False)
-def write_splits(layout: LayoutRef, ends: pointer[i64]) -> size:
+def write_splits(layout: ArrangementRef, ends: pointer[i64]) -> size:
     """Write where each row ends if they stand one after the other, and return the last end."""
     total: size = 0
     row: size

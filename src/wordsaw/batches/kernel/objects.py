@@ -9,8 +9,7 @@ from cython.cimports.cpython.ref import Py_INCREF, PyObject
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 
 if not cython.compiled:
-    from wordsaw.batches.kernel.fields import OFFSETS, WORDS
-    from wordsaw.batches.kernel.plans import Ints
+    from wordsaw.batches.kernel.plans import OFFSETS, WORDS, Ints
     from wordsaw.columns.kernel.jobs import UTF8, Text, job_of
     from wordsaw.columns.kernel.native import i32, size, u32
     from wordsaw.columns.kernel.objects import integer, integer_list, put_item

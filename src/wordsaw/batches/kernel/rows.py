@@ -5,26 +5,17 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, nogil, pointer
+from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
 from cython.cimports.cpython.list import PyList_New
 from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memcmp
 
 if not cython.compiled:
-    from wordsaw.batches.kernel.fields import (
-        IDS,
-        OFFSETS,
-        SEQUENCES,
-        WORDS,
-        padded_length,
-        text_start,
-        write_rows,
-        write_splits,
-    )
+    from wordsaw.batches.kernel.fields import padded_length, span_at, text_start, write_rows, write_splits
     from wordsaw.batches.kernel.objects import field_list
-    from wordsaw.batches.kernel.plans import Ints, Plan
+    from wordsaw.batches.kernel.plans import FIELDS, OFFSETS, WORDS, CallPlan, Ints
     from wordsaw.batches.kernel.sides import read_side
-    from wordsaw.batches.kernel.windows import Layout, WindowRef, lay_out
-    from wordsaw.columns.kernel.jobs import JobRef, job_of, reserve
+    from wordsaw.batches.kernel.windows import Arrangement, PlacementRef, lay_out
     from wordsaw.columns.kernel.native import Bytes, i32, i64, memory_of, size
     from wordsaw.columns.kernel.objects import put_item
 
@@ -46,16 +37,16 @@ def new_array(shape: object) -> object:
 
 @cython.final
 @cclass
-class Rows:
-    """`first` and `second` (or None) are the engine's lanes. `marks` is None, or a byte for each sample."""
+class BatchRows:
+    """`first` and `second` (or None) are `Tokens`. `marks` is None, or a byte for each sample."""
 
-    plan = declare(Plan, visibility="readonly")
+    plan = declare(CallPlan, visibility="readonly")
     first = declare(object, visibility="readonly")
     second = declare(object, visibility="readonly")
     marks = declare(object, visibility="readonly")
-    layout: Layout
+    layout: Arrangement
 
-    def __init__(self, plan: Plan, first: Any, second: Any, marks: Any) -> None:
+    def __init__(self, plan: CallPlan, first: Any, second: Any, marks: Any) -> None:
         self.plan, self.first, self.second, self.marks = plan, first, second, marks
         read_side(first, self.layout.sides)
         samples: size = self.layout.sides[0].count
@@ -71,9 +62,6 @@ class Rows:
     def __dealloc__(self) -> None:
         free(self.layout.windows)
 
-    def __reduce__(self) -> Any:
-        return Rows, (self.plan, self.first, self.second, self.marks)
-
     def __len__(self) -> int:
         return self.layout.count
 
@@ -83,7 +71,7 @@ class Rows:
         return max(self.layout.longest, self.layout.width)
 
     @cfunc
-    def window(self, row: size) -> WindowRef:
+    def window(self, row: size) -> PlacementRef:
         if not 0 <= row < self.layout.count:
             raise IndexError(f"row {row} is out of range for {self.layout.count} rows")
         return self.layout.windows + row
@@ -93,12 +81,15 @@ class Rows:
         aligned: cython.bint = self.layout.sides[0].aligned and (
             self.second is None or self.layout.sides[1].aligned
         )
-        if not IDS <= field <= SEQUENCES or (OFFSETS <= field <= WORDS and not aligned):
-            raise ValueError(f"these rows do not have field {field}")
+        if OFFSETS <= field <= WORDS and not aligned:
+            raise ValueError("these rows have no spans and no word ids")
 
-    @cython.ccall
-    def lists(self, field: i32, start: size, stop: size) -> object:
-        """A field of rows `start` to `stop`, each as a list."""
+    def field_of(self, name: str, row: size) -> list[Any]:
+        """A field of one row."""
+        return self.lists(FIELDS[name], row, row + 1)[0]
+
+    @cfunc
+    def lists(self, field: i32, start: size, stop: size) -> Any:
         self.check_field(field)
         result: object = PyList_New(stop - start)
         values: Ints = cast(Ints, malloc(8 * max(self.layout.longest, self.layout.width) + 8))
@@ -155,21 +146,19 @@ class Rows:
                     write_rows(address(self.layout), 0, count, field, out)
         return True
 
-    def write_flat(self, field: i32, block: Any) -> None:
-        """Write a field to a new `Block` that has the lanes of a `Ragged`."""
+    def flat(self, name: str) -> tuple[bytearray, bytearray]:
+        """A field of all rows as int32, and their row splits."""
+        field: i32 = FIELDS[name]
         self.check_field(field)
-        job: JobRef = job_of(block)
-        ends: pointer[i64] = cast(pointer[i64], reserve(job, 1, self.layout.count))
-        if not ends:
-            raise MemoryError
-        total: size = write_splits(address(self.layout), ends) * (2 if field == OFFSETS else 1)
-        out: cython.p_int = cast(cython.p_int, reserve(job, 0, total))
-        if not out:
-            raise MemoryError
+        splits = PyByteArray_FromStringAndSize(cython.NULL, 8 * self.layout.count + 8)
+        ends: pointer[i64] = cast(pointer[i64], memory_of(splits).data)
+        ends[0] = 0
+        total: size = write_splits(address(self.layout), ends + 1) * (2 if field == OFFSETS else 1)
+        values = PyByteArray_FromStringAndSize(cython.NULL, 4 * total)
+        out: cython.p_int = cast(cython.p_int, memory_of(values).data)
         with nogil:
             write_rows(address(self.layout), 0, self.layout.count, field, out)
-        job.lanes[0].used += total
-        job.lanes[1].used += self.layout.count
+        return values, splits
 
     def lengths(self) -> list[int]:
         return [padded_length(address(self.layout), self.layout.windows + row) for row in range(len(self))]
@@ -178,8 +167,8 @@ class Rows:
         return [self.layout.windows[row].sample for row in range(len(self))]
 
     def describe(self, row: size) -> tuple[int, int, list[tuple[int, int, int]]]:
-        """A row's sample and length, and for each text its start and stop there and start in the lanes."""
-        window: WindowRef = self.window(row)
+        """A row's sample and length, and for each text its start and stop there and start in its `Tokens`."""
+        window: PlacementRef = self.window(row)
         texts = []
         side: size
         for side in range(1 + window.paired):
@@ -190,10 +179,10 @@ class Rows:
     def find_char(self, row: size, side: size, char: size) -> int | None:
         """The first token of one text of a row whose span holds `char`."""
         self.check_field(OFFSETS)
-        window: WindowRef = self.window(row)
+        window: PlacementRef = self.window(row)
         index: size
         for index in range(window.lengths[side] if 0 <= side <= window.paired else 0):
-            span: Ints = self.layout.sides[side].spans + 2 * (window.starts[side] + index)
+            span: Ints = span_at(address(self.layout), window, side, index)
             if span[0] <= char < span[1]:
                 return text_start(address(self.layout), window, side) + index
         return None
@@ -201,20 +190,19 @@ class Rows:
     def find_token(self, row: size, token: size) -> tuple[int, int, int] | None:
         """The word and span of a token, if it belongs to a text."""
         self.check_field(OFFSETS)
-        window: WindowRef = self.window(row)
+        window: PlacementRef = self.window(row)
         side: size
         for side in range(1 + window.paired):
             first: size = text_start(address(self.layout), window, side)
             if first <= token < first + window.lengths[side]:
-                at: size = window.starts[side] + token - first
-                spans: Ints = self.layout.sides[side].spans
-                return self.layout.sides[side].words[at], spans[2 * at], spans[2 * at + 1]
+                span: Ints = span_at(address(self.layout), window, side, token - first)
+                return self.layout.sides[side].words[window.starts[side] + token - first], span[0], span[1]
         return None
 
     def find_word(self, row: size, side: size, word: size) -> tuple[int, int, int, int] | None:
         """Where the tokens of a word start and stop in a row, then where their characters do."""
         self.check_field(OFFSETS)
-        window: WindowRef = self.window(row)
+        window: PlacementRef = self.window(row)
         if not 0 <= side <= window.paired:
             return None
         words: Ints = self.layout.sides[side].words + window.starts[side]
@@ -227,18 +215,23 @@ class Rows:
         if start == stop:
             return None
         first: size = text_start(address(self.layout), window, side)
-        spans: Ints = self.layout.sides[side].spans + 2 * window.starts[side]
-        return first + start, first + stop, spans[2 * start], spans[2 * stop - 1]
+        opening: Ints = span_at(address(self.layout), window, side, start)
+        return (
+            first + start,
+            first + stop,
+            opening[0],
+            span_at(address(self.layout), window, side, stop - 1)[1],
+        )
 
     def has_same_ids(self, rows: Any) -> bool:
         """Whether each of the other `rows` holds the same tokens of text."""
-        other: Rows = rows
+        other: BatchRows = rows
         same: cython.bint = self.layout.count == other.layout.count
         row: size
         side: size
         for row in range(self.layout.count if same else 0):
-            ours: WindowRef = self.layout.windows + row
-            theirs: WindowRef = other.layout.windows + row
+            ours: PlacementRef = self.layout.windows + row
+            theirs: PlacementRef = other.layout.windows + row
             for side in range(2):
                 if ours.lengths[side] != theirs.lengths[side]:
                     return False

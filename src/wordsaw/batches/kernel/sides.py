@@ -3,43 +3,34 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, declare, inline, pointer
+from cython import address, cast, cfunc, declare, pointer
 
 if not cython.compiled:
-    from wordsaw.batches.kernel.few_texts import FewLanes
     from wordsaw.batches.kernel.plans import Ints
-    from wordsaw.columns.kernel.jobs import LaneRef
     from wordsaw.columns.kernel.native import Memory, i32, i64, memory_of, size, u32
 
-# `spans` and `words` are NULL unless the side is `aligned`.
+# Only a side that is `aligned` has spans and words.
 Side: Any = cython.struct(
-    ids=Ints, splits=pointer[i64], spans=Ints, words=Ints, count=size, aligned=cython.bint
+    ids=Ints, splits=pointer[i64], spans=Ints, opening_spans=Ints, words=Ints, count=size, aligned=cython.bint
 )
 
 
 @cfunc
-@inline
-def lane_memory(lanes: Any, index: size) -> Memory:
-    if type(lanes) is not FewLanes:
-        return memory_of(lanes[index])
-    lane: LaneRef = cast(FewLanes, lanes).job.lanes + index
-    memory = declare(Memory)
-    memory.data, memory.length = lane.data, lane.used * lane.width
-    return memory
-
-
-@cfunc
-def read_side(lanes: Any, side: pointer[Side]) -> cython.void:
-    """View the lanes of `Engine.encode_column`, once it is sure that they fit each other."""
-    ids: Memory = lane_memory(lanes, 0)
-    splits: Memory = lane_memory(lanes, 1)
-    spans: Memory = lane_memory(lanes, 2)
-    words: Memory = lane_memory(lanes, 3)
+def read_side(tokens: Any, side: pointer[Side]) -> cython.void:
+    """View the buffers of `Tokens`, once it is sure that they fit each other."""
+    ids: Memory = memory_of(tokens.ids)
+    splits: Memory = memory_of(tokens.row_splits)
+    spans: Memory = memory_of(tokens.spans)
     side.ids, side.splits = cast(Ints, ids.data), cast(pointer[i64], splits.data)
     side.count = splits.length // 8 - 1
-    side.aligned = spans.length == 2 * ids.length and words.length == ids.length
-    side.spans = cast(Ints, spans.data) if side.aligned else cython.NULL
-    side.words = cast(Ints, words.data) if side.aligned else cython.NULL
+    side.spans = side.opening_spans = side.words = cython.NULL
+    side.aligned = False
+    if spans.length == 2 * ids.length:
+        words: Memory = memory_of(tokens.word_ids)
+        openings: Memory = memory_of(tokens.opening_spans)
+        side.aligned = words.length == ids.length
+        side.spans, side.words = cast(Ints, spans.data), cast(Ints, words.data)
+        side.opening_spans = cast(Ints, openings.data) if openings.length == spans.length else side.spans
     ordered: cython.bint = side.count >= 0 and side.splits[0] == 0
     row: size
     for row in range(side.count):
@@ -48,12 +39,12 @@ def read_side(lanes: Any, side: pointer[Side]) -> cython.void:
         raise ValueError("the row splits do not fit the ids")
 
 
-def rows_at_limit(first_lanes: Any, second_lanes: Any, limit: size) -> list[int]:
+def rows_at_limit(first_tokens: Any, second_tokens: Any, limit: size) -> list[int]:
     """The rows in which the scan of both texts stopped at `limit`, so that either may be the longer."""
     first = declare(Side)
     second = declare(Side)
-    read_side(first_lanes, address(first))
-    read_side(second_lanes, address(second))
+    read_side(first_tokens, address(first))
+    read_side(second_tokens, address(second))
     rows = []
     row: size
     for row in range(min(first.count, second.count)):
@@ -65,11 +56,11 @@ def rows_at_limit(first_lanes: Any, second_lanes: Any, limit: size) -> list[int]
     return rows
 
 
-def join_items(lanes: Any, counts: Any) -> Any:
-    """From lanes with a row for each pre-split word, make lanes with a row for each `count` of them."""
+def join_items(tokens: Any, counts: Any) -> Any:
+    """From `Tokens` with a row for each pre-split word, make some with a row for each `count` of them."""
     side = declare(Side)
-    read_side(lanes, address(side))
-    splits, words = bytearray(8 * len(counts) + 8), bytearray(len(lanes[3]))
+    read_side(tokens, address(side))
+    splits, words = bytearray(8 * len(counts) + 8), bytearray(4 * side.splits[side.count] * side.aligned)
     ends: pointer[i64] = cast(pointer[i64], memory_of(splits).data)
     numbers: Ints = cast(Ints, memory_of(words).data)
     item: size = 0
@@ -79,19 +70,19 @@ def join_items(lanes: Any, counts: Any) -> Any:
     for row in range(len(counts)):
         count: size = counts[row]
         if not 0 <= count <= side.count - item:
-            raise ValueError("the counts of words do not fit the lanes")
+            raise ValueError("the counts of words do not fit the tokens")
         for word in range(count if side.aligned else 0):
             for token in range(side.splits[item + word], side.splits[item + word + 1]):
                 numbers[token] = cast(i32, word)
         item += count
         ends[row + 1] = side.splits[item]
-    return [lanes[0], splits, lanes[2], words]
+    return tokens._replace(row_splits=splits, word_ids=words)
 
 
-def positions_of(lanes: Any, wanted: bytes) -> list[int]:
+def positions_of(tokens: Any, wanted: bytes) -> list[int]:
     """Where the ids stand whose byte in `wanted` is set."""
     side = declare(Side)
-    read_side(lanes, address(side))
+    read_side(tokens, address(side))
     flags: Memory = memory_of(wanted)
     positions = []
     position: size

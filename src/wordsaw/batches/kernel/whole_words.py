@@ -56,7 +56,7 @@ def reach(text: str, edge: size, step: size, bound: size) -> size:
 
 @cfunc
 def widen_row(
-    text: str, side: cython.pointer[Side], row: size, is_item: cython.bint, out: Ints
+    text: str, side: cython.pointer[Side], row: size, is_item: cython.bint, berts: cython.bint, out: Ints
 ) -> cython.void:
     first: size = side.splits[row]
     stop: size = side.splits[row + 1]
@@ -69,7 +69,7 @@ def widen_row(
         while after < stop and (
             is_item
             or side.words[after] == side.words[after - 1]
-            or one_word(text, end, side.spans[2 * after])
+            or (berts and one_word(text, end, side.spans[2 * after]))
         ):
             start, end = min(start, side.spans[2 * after]), max(end, side.spans[2 * after + 1])
             after += 1
@@ -84,15 +84,18 @@ def widen_row(
         first, taken = after, end
 
 
-def widen_spans(lanes: Any, texts: Any, are_items: cython.bint) -> bytearray:
-    """A lane of spans for `lanes`, whose rows come from `texts`. Pre-split items are one word each."""
+def widen_spans(tokens: Any, texts: Any, are_items: cython.bint, berts: cython.bint) -> bytearray:
+    """The span of its word for each of the `tokens`, whose rows come from `texts`.
+
+    Pre-split items are one word each. `berts` says that the words were cut by BERT's rules.
+    """
     side = declare(Side)
-    read_side(lanes, address(side))
+    read_side(tokens, address(side))
     if not side.aligned:
-        raise ValueError("the lanes have no spans")
+        raise ValueError("the tokens have no spans")
     spans = bytearray(8 * side.splits[side.count])
     out: Ints = cast(Ints, memory_of(spans).data)
     row: size
     for row, text in zip(range(side.count), texts, strict=True):
-        widen_row(str.__str__(text), address(side), row, are_items, out)
+        widen_row(str.__str__(text), address(side), row, are_items, berts, out)
     return spans

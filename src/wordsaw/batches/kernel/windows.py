@@ -7,19 +7,23 @@ from cython import cast, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.libc.stdlib import realloc
 
 if not cython.compiled:
-    from wordsaw.batches.kernel.plans import LONGEST_FIRST, ONLY_SECOND, Frame, Plan
+    from wordsaw.batches.kernel.plans import LONGEST_FIRST, ONLY_SECOND, CallPlan, Frame
     from wordsaw.batches.kernel.sides import Side
     from wordsaw.columns.kernel.native import i32, size, u8
 
-# What the lanes cannot tell about a sample; `inputs.py` has the same values.
+# What the lanes cannot tell about a sample.
 UNPAIRED = declare(cython.const[u8], 1)
 FIRST_IS_LONGER = declare(cython.const[u8], 2)
+MARKS: dict[str, int] = {"unpaired": UNPAIRED, "first is longer": FIRST_IS_LONGER}
 
 # `starts` are positions in the lanes of the two sides. `length` counts the template too, but no padding.
-Window: Any = cython.struct(sample=size, paired=size, length=size, starts=size[2], lengths=size[2])
-WindowRef: Any = cython.typedef(pointer[Window])
-Layout: Any = cython.struct(
-    windows=WindowRef,
+# `is_later` says of each text that this is not its first window.
+Placement: Any = cython.struct(
+    sample=size, length=size, starts=size[2], lengths=size[2], paired=i32, is_later=u8[2]
+)
+PlacementRef: Any = cython.typedef(pointer[Placement])
+Arrangement: Any = cython.struct(
+    windows=PlacementRef,
     count=size,
     capacity=size,
     shortest=size,
@@ -30,17 +34,17 @@ Layout: Any = cython.struct(
     sides=Side[2],
     frames=pointer[Frame],
 )
-LayoutRef: Any = cython.typedef(pointer[Layout])
+ArrangementRef: Any = cython.typedef(pointer[Arrangement])
 
 
 @cfunc
-def make_room(layout: LayoutRef, more: cython.double) -> cython.void:
+def make_room(layout: ArrangementRef, more: cython.double) -> cython.void:
     if more <= layout.capacity - layout.count:
         return
-    windows: WindowRef = cython.NULL
+    windows: PlacementRef = cython.NULL
     capacity: cython.double = layout.count + max(more, layout.count // 2)
     if capacity < 1e10:
-        windows = cast(WindowRef, realloc(layout.windows, cast(size, capacity) * cython.sizeof(Window)))
+        windows = cast(PlacementRef, realloc(layout.windows, cast(size, capacity) * cython.sizeof(Placement)))
     if not windows:
         raise MemoryError(f"no memory for {capacity:.0f} rows. Pass fewer texts, or a smaller stride.")
     layout.windows, layout.capacity = windows, cast(size, capacity)
@@ -49,7 +53,7 @@ def make_room(layout: LayoutRef, more: cython.double) -> cython.void:
 @cfunc
 @inline
 @exceptval(check=False)
-def add_window(layout: LayoutRef, window: WindowRef) -> cython.void:
+def add_window(layout: ArrangementRef, window: PlacementRef) -> cython.void:
     window.length = layout.frames[window.paired].total + window.lengths[0] + window.lengths[1]
     layout.shortest, layout.longest = min(layout.shortest, window.length), max(layout.longest, window.length)
     layout.windows[layout.count] = window[0]
@@ -57,7 +61,7 @@ def add_window(layout: LayoutRef, window: WindowRef) -> cython.void:
 
 
 @cfunc
-def room_in_row(plan: Plan, whole: WindowRef) -> size:
+def room_in_row(plan: CallPlan, whole: PlacementRef) -> size:
     """The tokens that the texts of a row may have together."""
     room: size = plan.max_length - plan.frames[whole.paired].total
     if room < 0:
@@ -70,7 +74,7 @@ def room_in_row(plan: Plan, whole: WindowRef) -> size:
 
 @cfunc
 def share_room(
-    plan: Plan, whole: WindowRef, first_is_longer: cython.bint, kept: pointer[size]
+    plan: CallPlan, whole: PlacementRef, first_is_longer: cython.bint, kept: pointer[size]
 ) -> cython.void:
     """Decide how many tokens each text of a sample keeps, when they do not fit together."""
     room: size = room_in_row(plan, whole)
@@ -97,7 +101,7 @@ def share_room(
 
 
 @cfunc
-def count_parts(plan: Plan, whole: WindowRef, side: size, kept: size) -> size:
+def count_parts(plan: CallPlan, whole: PlacementRef, side: size, kept: size) -> size:
     """The number of windows over one text."""
     if kept >= whole.lengths[side] or (kept == 0 and not plan.overflow):
         return 1
@@ -113,24 +117,26 @@ def count_parts(plan: Plan, whole: WindowRef, side: size, kept: size) -> size:
 @inline
 @exceptval(check=False)
 def place_part(
-    plan: Plan, whole: WindowRef, side: size, kept: size, part: size, window: WindowRef
+    plan: CallPlan, whole: PlacementRef, side: size, kept: size, part: size, window: PlacementRef
 ) -> cython.void:
     skipped: size = part * (kept - plan.stride)
     window.lengths[side] = min(kept, whole.lengths[side] - skipped)
     if plan.keep_end:
         skipped = whole.lengths[side] - skipped - window.lengths[side]
-    window.starts[side] = whole.starts[side] + skipped
+    window.starts[side], window.is_later[side] = whole.starts[side] + skipped, part > 0
 
 
 @cfunc
-def cut_sample(plan: Plan, layout: LayoutRef, whole: WindowRef, first_is_longer: cython.bint) -> cython.void:
+def cut_sample(
+    plan: CallPlan, layout: ArrangementRef, whole: PlacementRef, first_is_longer: cython.bint
+) -> cython.void:
     """Add a row for each combination of windows over the two texts."""
     kept = declare(size[2])
     share_room(plan, whole, first_is_longer, kept)
     firsts: size = count_parts(plan, whole, 0, kept[0])
     seconds: size = count_parts(plan, whole, 1, kept[1])
     make_room(layout, cast(cython.double, firsts) * seconds + layout.sides[0].count - whole.sample - 1)
-    window: Window = whole[0]
+    window: Placement = whole[0]
     first: size
     second: size
     # The reference's order: the first text's first window comes first and last.
@@ -142,13 +148,14 @@ def cut_sample(plan: Plan, layout: LayoutRef, whole: WindowRef, first_is_longer:
 
 
 @cfunc
-def lay_out(plan: Plan, layout: LayoutRef, paired: cython.bint, marks: pointer[u8]) -> cython.void:
+def lay_out(plan: CallPlan, layout: ArrangementRef, paired: cython.bint, marks: pointer[u8]) -> cython.void:
     """Make the rows of all samples, and settle the width that they are padded to."""
     layout.frames, layout.pad_left, layout.pad_id = plan.frames, plan.pad_left, plan.pad_id
     layout.shortest = 1 << 30 if layout.sides[0].count else 0
     make_room(layout, layout.sides[0].count)
-    whole = declare(Window)
+    whole = declare(Placement)
     whole.starts[1] = whole.lengths[1] = 0
+    whole.is_later[0] = whole.is_later[1] = False
     sample: size
     side: size
     for sample in range(layout.sides[0].count):

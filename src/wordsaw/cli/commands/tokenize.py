@@ -62,7 +62,7 @@ def run(args: Namespace) -> None:
 def write(tok: "Tokenizer", blocks: Iterable[list[str]], fields: list[str], args: Namespace) -> None:
     from wordsaw.cli._lines import Field, Numbers, Pieces, spell_lines
 
-    tokens = tuple(tok._state.tokens) if "pieces" in fields else ()
+    tokens = tuple(tok.engine.tokens) if "pieces" in fields else ()
     options = {"add_special_tokens": not args.no_special_tokens, "threads": args.threads}
     frame = dict(zip(fields, frames(fields, args.json), strict=True))
     for texts in blocks:

@@ -46,7 +46,7 @@ def tokens_of(tok: "Tokenizer", text: str, add_special: bool) -> list[Token]:
 
 
 def is_unknown(tok: "Tokenizer", token: Token) -> bool:
-    return token.id == tok._state.unknown_id
+    return token.id == tok.engine.unknown_id
 
 
 def token_lines(tok: "Tokenizer", tokens: list[Token], width: int) -> Iterator[list[Segment]]:
@@ -80,7 +80,7 @@ def loss_lines(tok: "Tokenizer", text: str, tokens: list[Token]) -> Iterator[lis
 
 def dropped_positions(tok: "Tokenizer", text: str, tokens: list[Token]) -> list[int]:
     """Where normalising leaves nothing of a character, unless an added token holds it."""
-    gone = {character for character in set(text) if not tok._state.engine.normalize(character)}
+    gone = {character for character in set(text) if not tok.engine.normalize(character)}
     kept = {
         place for token in tokens for place in range(token.start, token.end) if text[place] in token.piece
     }

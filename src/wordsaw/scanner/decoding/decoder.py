@@ -6,78 +6,59 @@ from typing import Any
 
 from wordsaw.columns.ragged import Ragged
 from wordsaw.scanner.decoding._kernel import Joiner
-from wordsaw.scanner.settings import Settings
-
-PUNCTUATION = ((" .", "."), (" ?", "?"), (" !", "!"), (" ,", ","))
-APOSTROPHES = ((" ' ", "'"), (" n't", "n't"), (" 'm", "'m"), (" 's", "'s"), (" 've", "'ve"), (" 're", "'re"))
-# The reference's decoder applies these to each piece on its own, so most match only in added tokens.
-IN_PIECE = (*PUNCTUATION, *APOSTROPHES[:3], (" do not", " don't"), *APOSTROPHES[3:])
+from wordsaw.scanner.decoding.steps import APOSTROPHES, PUNCTUATION, replace_all
+from wordsaw.scanner.pipeline import Pipeline
 
 
-def _replace(text: str, replacements: Iterable[tuple[str, str]]) -> str:
-    for old, new in replacements:
-        text = text.replace(old, new)
-    return text
-
-
-def _opening(token: str, settings: Settings) -> str:
-    """What `token` adds to the text at its start."""
-    return _replace(token, IN_PIECE) if " " in token and settings.decoder_cleanup else token
-
-
-def _following(token: str, settings: Settings) -> str:
-    """What `token` adds to the text after another token."""
-    prefix = settings.decoder_prefix
-    if prefix is not None and token.startswith(prefix):
-        return _opening(token[len(prefix) :], settings)
-    return " " + token if token.isalnum() else _opening(" " + token, settings)
-
-
-def join_tokens(tokens: Iterable[str], settings: Settings) -> str:
+def join_tokens(tokens: Iterable[str], pipeline: Pipeline) -> str:
     if isinstance(tokens, str):
         raise TypeError("expected several tokens but got one str. Put it in a list.")
     pieces = []
     for position, token in enumerate(tokens):
         if not isinstance(token, str):
             raise TypeError(f"token {position} is {type(token).__name__}, not str. For ids, use decode.")
-        pieces.append((_following if position else _opening)(token, settings))
+        pieces.append(pipeline.decoder.following(token) if position else pipeline.decoder.opening(token))
     return "".join(pieces)
 
 
 def clean_up(text: str) -> str:
     """What `clean_up_tokenization_spaces` does."""
-    return _replace(text, PUNCTUATION + APOSTROPHES if "'" in text else PUNCTUATION)
+    return replace_all(text, PUNCTUATION + APOSTROPHES if "'" in text else PUNCTUATION)
 
 
 class Decoder:
     """Brings ids from any container to the compiled `Joiner`."""
 
-    def __init__(self, tokens: list[str | None], settings: Settings) -> None:
+    def __init__(self, tokens: list[str | None], pipeline: Pipeline) -> None:
+        step = pipeline.decoder
         self.joiner = Joiner(
-            [token and _opening(token, settings) for token in tokens],
-            [token if token is None else _following(token, settings) for token in tokens],
-            [number for number, token in settings.added.items() if token.special],
+            [token and step.opening(token) for token in tokens],
+            [token if token is None else step.following(token) for token in tokens],
+            [number for number, token in pipeline.added.items() if token.special],
         )
 
-    def decode(self, ids: Any, skip_special: bool, clean: bool) -> Any:
-        """A text for ids, or a list of texts for rows of them."""
+    def decode(self, ids: Any, skip_special: bool, clean: bool) -> str | list[str]:
+        """A text for ids, or a list of texts for rows of them. A null row gives None."""
+        text: str | list[str]
         if type(ids) is list and (not ids or type(ids[0]) is int):
             text = self.joiner.join_list(ids, skip_special)
         else:
             text = self._decode_any(ids, skip_special)
         if not clean:
             return text
-        return clean_up(text) if isinstance(text, str) else list(map(clean_up, text))
+        return clean_up(text) if isinstance(text, str) else [each and clean_up(each) for each in text]
 
     def _decode_any(self, ids: Any, skip_special: bool) -> Any:
         if isinstance(ids, Ragged):
-            if ids._null_rows:
-                raise TypeError(f"row {min(ids._null_rows)} is null, not ids. Drop the nulls.")
-            return self.joiner.join_array(_integers(ids.values), ids.row_splits, skip_special)
+            texts = self.joiner.join_array(_integers(ids.values), ids.row_splits, skip_special)
+            for row in ids.null_rows:
+                texts[row] = None
+            return texts
         ids = _plain(ids)
         if not isinstance(ids, list):
             return self._decode_array(ids, skip_special)
-        if not ids or not _is_row(ids[0]):
+        first = next((item for item in ids if item is not None), ())
+        if not ids or not _is_row(first):
             return self.joiner.join_list(ids, skip_special)
         return self.joiner.join_lists(ids, skip_special, _row_as_list)
 
@@ -125,7 +106,7 @@ def _integers(array: Any) -> Any:
 
     if array.dtype.kind not in "iu" and array.size:
         raise TypeError(f"ids must be integers, not {array.dtype}")
-    if array.dtype == numpy.uint64 and array.size and array.max() >> 63:
+    if array.dtype == numpy.uint64 and array.size and int(array.max()) >> 63:
         raise ValueError(f"id {array.max()} is out of range for any vocabulary")
     kind = numpy.int32 if array.dtype == numpy.int32 else numpy.int64
     if array.dtype != kind or not array.flags.carray:

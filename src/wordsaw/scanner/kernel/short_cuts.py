@@ -10,20 +10,20 @@ if not cython.compiled:
 
 
 @cclass
-class ShortCuts:
-    """A base class. The subclass gives `_state`, `__call__` and `_encode`."""
+class CompiledEncode:
+    """The base of `Tokenizer`, which gives `__call__` and `_encode`."""
 
-    state: Any
-    engine: Scanner
+    current: Any
+    scanner: Scanner
     split_special_tokens = declare(cython.bint, visibility="public")
 
     @property
-    def _state(self) -> Any:
-        return self.state
+    def engine(self) -> Any:
+        return self.current
 
-    @_state.setter
-    def _state(self, state: Any) -> None:
-        self.state, self.engine = state, cast(Scanner, state.engine, typecheck=True)
+    @engine.setter
+    def engine(self, engine: Any) -> None:
+        self.current, self.scanner = engine, cast(Scanner, engine.scanner, typecheck=True)
 
     def encode(
         self, text: Any, text_pair: Any = None, add_special_tokens: Any = True, **options: Any
@@ -32,7 +32,7 @@ class ShortCuts:
         tokenizer: Any = self
         if options:
             return tokenizer(text, text_pair, add_special_tokens=add_special_tokens, **options)["input_ids"]
-        engine: Scanner = self.engine  # a reference of its own, as another thread may add tokens
-        if text_pair is None and engine is not None:
-            return engine.id_list(text, add_special_tokens, self.split_special_tokens)
-        return tokenizer._encode(self.state, text, text_pair, add_special_tokens)
+        scanner: Scanner = self.scanner  # a reference of its own, as another thread may add tokens
+        if text_pair is None and scanner is not None:
+            return scanner.id_list(text, add_special_tokens, self.split_special_tokens)
+        return tokenizer._encode(self.current, text, text_pair, add_special_tokens)

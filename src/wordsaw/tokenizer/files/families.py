@@ -3,25 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from wordsaw.scanner.settings import Template
-
-#: The class that takes its whole pipeline from tokenizer.json.
-GENERIC = "PreTrainedTokenizerFast"
-
-
-def bert_templates(cls: int, sep: int, cls_type: int = 0) -> tuple[Template, Template]:
-    single = Template((cls,), (), (sep,), (cls_type,), (), (0,))
-    return single, single._replace(between=(sep,), between_types=(0,), after_types=(1,))
-
-
-def roberta_templates(cls: int, sep: int) -> tuple[Template, Template]:
-    single = Template((cls,), (), (sep,), (0,), (), (0,))
-    return single, single._replace(between=(sep, sep), between_types=(0, 0), second_type=0)
+from wordsaw.scanner.pipeline import GENERIC
+from wordsaw.scanner.templates import Templates, bert_templates, roberta_templates
 
 
 class Family(NamedTuple):
     roles: Mapping[str, str]
-    templates: Callable[[int, int], tuple[Template, Template]] = bert_templates
+    templates: Callable[[int, int], Templates] = bert_templates
     input_names: tuple[str, ...] = ("input_ids", "token_type_ids", "attention_mask")
     trims: bool = False  # its mask token takes up the space before it, and spans leave that out
     always_lower: bool = False  # it loses `do_lower_case` on the way to its base class

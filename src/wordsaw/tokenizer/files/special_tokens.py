@@ -1,13 +1,12 @@
 """The special and added tokens that a model's files and the caller's options declare."""
 
-import sys
-import warnings
 from typing import Any
 
+from wordsaw.advice import warn
 from wordsaw.hub import ModelFiles
-from wordsaw.scanner.settings import ROLES, AddedToken
+from wordsaw.scanner.added_tokens import ROLES, AddedToken
+from wordsaw.scanner.json_fields import LISTS, Fields
 from wordsaw.tokenizer.files.families import Family
-from wordsaw.tokenizer.files.json_fields import LISTS, Fields
 from wordsaw.tokenizer.vocabulary import Additions, as_added
 
 
@@ -94,14 +93,6 @@ class DeclaredTokens:
                     "as in transformers, added tokens are numbered on from the vocabulary."
                 )
                 break
-
-
-def warn(message: str) -> None:
-    """Warn at the caller's line, however many of our frames lie between."""
-    level = 1
-    while sys._getframe(level).f_globals.get("__name__", "").startswith("wordsaw."):
-        level += 1
-    warnings.warn(message, stacklevel=level + 1)
 
 
 def _special_token(value: Any, origin: str) -> AddedToken:

@@ -199,6 +199,9 @@ class Joiner:
         texts: list[Any] = []
         try:
             for row in rows:
+                if row is None:
+                    texts.append(None)
+                    continue
                 ids = row if type(row) is list else as_list(row, len(texts))
                 texts.append(self.list_text(address(draft), ids, UNUSED | SPECIAL * skip_special))
                 if len(texts) % 1024 == 0:

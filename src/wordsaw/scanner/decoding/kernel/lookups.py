@@ -38,7 +38,7 @@ def checked_id(item: object, count: size) -> size:
     return number if likely(cast(u64, number) < cast(u64, count)) else unusual_id(item, count)
 
 
-def tokens_of(ids: Any, tokens: list[Any]) -> list[Any]:
+def tokens_of(ids: Any, tokens: list[Any]) -> list[str]:
     """The token of each id. The caller never changes `tokens`."""
     return [tokens[checked_id(item, len(tokens))] for item in ids]
 

@@ -1,15 +1,14 @@
-"""What a tokenizer is made of, once its files and options have been resolved."""
+"""Tokens that are found in the text before it is split into words."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from wordsaw.scanner.engine import Switches
-
-#: `model_max_length` of a model that states none. transformers has the same value.
-NO_LIMIT = int(1e30)
 #: The roles of special tokens, in the order in which the missing ones get new ids.
 ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
+# Unicode's White_Space. `str.strip` also takes U+001C to U+001F, which the reference keeps.
+WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 
 
 class AddedToken:
@@ -20,6 +19,7 @@ class AddedToken:
     normalises to the same characters. `skip_special_tokens` drops a `special` one when decoding.
     """
 
+    __module__ = "wordsaw"  # the name that pickles hold
     __slots__ = ("_normalized", "content", "lstrip", "rstrip", "single_word", "special")
 
     def __init__(
@@ -62,47 +62,10 @@ class AddedToken:
     def __hash__(self) -> int:
         return hash(self.content)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": 1, **self.fields(), "normalized": self._normalized}
 
-class Template(NamedTuple):
-    """The ids round the texts, `before A between B after`, and the token type of each part.
-
-    One text has nothing `between`. The texts keep their types when special tokens are left out.
-    """
-
-    before: tuple[int, ...] = ()
-    between: tuple[int, ...] = ()
-    after: tuple[int, ...] = ()
-    before_types: tuple[int, ...] = ()
-    between_types: tuple[int, ...] = ()
-    after_types: tuple[int, ...] = ()
-    first_type: int = 0
-    second_type: int = 1
-
-    @property
-    def size(self) -> int:
-        return len(self.before) + len(self.between) + len(self.after)
-
-
-class Settings(NamedTuple):
-    """All that decides which ids a text gets. Nothing in it is changed once it is made."""
-
-    vocab: Mapping[str, int]
-    switches: Switches
-    unknown: str  # the piece for a word that the vocabulary cannot spell
-    added: Mapping[int, AddedToken]
-    roles: Mapping[str, str]  # such as {"pad_token": "[PAD]"}
-    extra_special: tuple[str, ...] = ()  # special tokens that have no role
-    single: Template = Template()
-    pair: Template = Template()
-    #: Spans leave out the white space that an added token takes up, as in MPNet and RoBERTa.
-    trim_offsets: bool = False
-    #: With `trim_offsets`, the token at the start of a text keeps a leading space if it has just one.
-    keep_first_space: bool = False
-    never_split: tuple[str, ...] = ()
-    prefix: str = "##"
-    max_word: int = 100
-    #: Decoding glues pieces that start with this to the piece before. With None it glues none.
-    decoder_prefix: str | None = "##"
-    #: Decoding removes the space before . , ? and !
-    decoder_cleanup: bool = True
-    tokenizer_class: str = "BertTokenizer"
+    def __setstate__(self, state: Any) -> None:
+        fields = state if isinstance(state, dict) else state[1]  # 0.1.0 stored the slots
+        for name in fields.keys() - {"version"}:
+            setattr(self, name, fields[name])
