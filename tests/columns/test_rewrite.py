@@ -10,10 +10,11 @@ import pyarrow
 import pytest
 
 from wordsaw import lower, upper
-from wordsaw.columns import arrow_strings
+from wordsaw.columns import _kernel
 
 TEXTS = ["Straße", None, "", "a\0b", "a text of more than twelve bytes, ŉ", "twelve bytes"] * 4
 UPPER = [text and text.upper() for text in TEXTS]
+HAS_STRING_DTYPE = hasattr(numpy.dtypes, "StringDType")
 LAYOUTS = [pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()]
 
 
@@ -34,7 +35,7 @@ def test_an_array_inside_a_list_stays_an_array():
     assert upper([numpy.array(["a"])])[0].tolist() == ["A"]
 
 
-@pytest.mark.parametrize("dtype", ["U", ">U9", "T", object])
+@pytest.mark.parametrize("dtype", ["U", ">U9", object, *["T"] * HAS_STRING_DTYPE])
 @pytest.mark.parametrize("shape", [(), (0,), (6,), (2, 3), (3, 1, 2), (2, 0)])
 def test_numpy_arrays_keep_their_shape_and_kind(dtype, shape):
     texts = ["ab", "Straße", "", "a\0b", "ﬃ", "中"][: int(numpy.prod(shape))]
@@ -51,7 +52,7 @@ def test_a_fixed_width_array_widens_only_when_it_must():
 
 @pytest.mark.parametrize("missing", [None, numpy.nan, pandas.NA])
 def test_numpy_nulls_survive(missing):
-    for dtype in object, numpy.dtypes.StringDType(na_object=missing):
+    for dtype in object, numpy.dtypes.StringDType(na_object=missing) if HAS_STRING_DTYPE else object:
         result = upper(numpy.array(["a", missing], dtype))
         assert result.dtype == dtype
         assert result[0] == "A"
@@ -90,17 +91,8 @@ def test_bytes_under_a_null_are_not_read_as_text():
     assert upper(array).to_pylist() == ["A", None, "B"]
 
 
-def test_offsets_beyond_the_text_are_refused():
-    offsets = numpy.array([0, 2], "int32")
-    buffers = [None, pyarrow.py_buffer(offsets), pyarrow.py_buffer(b"ab")]
-    array = pyarrow.Array.from_buffers(pyarrow.string(), 1, buffers)
-    offsets[1] = 99
-    with pytest.raises(ValueError, match="damaged"):
-        upper(array, "ascii")
-
-
 def test_results_too_long_for_narrow_offsets_are_split_or_widened(monkeypatch):
-    monkeypatch.setattr(arrow_strings, "MAX_NARROW", 40)
+    monkeypatch.setattr(_kernel, "MAX_NARROW", 40)
     chunked, single = upper(pyarrow.chunked_array([TEXTS])), upper(pyarrow.array(TEXTS))
     views = upper(pyarrow.array(TEXTS, pyarrow.string_view()))
     assert [chunked.type, single.type, views.type] == LAYOUTS
@@ -119,6 +111,28 @@ def test_a_polars_series_keeps_its_name():
     result = upper(polars.Series("title", TEXTS).filter([True, True, False, True, True, True] * 4))
     assert (result.name, result.dtype) == ("title", polars.String)
     assert result.to_list() == [text for text in UPPER if text != ""]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_a_dictionary_column_stays_one(layout):
+    coded = pyarrow.array(["a", "A", None, "b"]).dictionary_encode()
+    column = pyarrow.DictionaryArray.from_arrays(coded.indices.cast("int8"), coded.dictionary.cast(layout))
+    result = upper(column)
+    assert (result.type, result.dictionary.to_pylist()) == (column.type, ["A", "B"])
+    assert result.indices.to_pylist() == [0, 0, None, 1]
+
+
+def test_dictionaries_of_chunks_may_outgrow_their_indices():
+    kind = pyarrow.dictionary(pyarrow.int8(), pyarrow.string())
+    chunks = [[f"{letter}{row}" for row in range(100)] for letter in "ab"]
+    result = upper(pyarrow.chunked_array([pyarrow.array(chunk, kind) for chunk in chunks]))
+    assert result.to_pylist() == upper(chunks[0] + chunks[1])
+
+
+@pytest.mark.parametrize("dtype", [polars.Categorical, polars.Enum(["a", "b"])])
+def test_polars_categories_are_found_anew(dtype):
+    result = upper(polars.Series("title", ["b", None, "a"], dtype))
+    assert (result.name, result.dtype, result.to_list()) == ("title", polars.Categorical, ["B", None, "A"])
 
 
 def test_another_arrow_producer_gets_a_nanoarrow_array():

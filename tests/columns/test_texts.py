@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordsaw import Tokenizer
+from wordsaw.columns.texts import Texts
 
 tok = Tokenizer(["[UNK]", "a"], do_basic_tokenize=False)
 TEXTS = ["plain", "", "exactly-12-b", "thirteen-byte", "café", "中文 😀", "long " * 40, "z", "𠀀", "end"]
@@ -21,16 +22,24 @@ WITH_NULLS = {
     "tuple": tuple,
     "generator": iter,
     "object array": lambda texts: np.array(texts, object),
-    "StringDType": lambda texts: np.array(texts, np.dtypes.StringDType(na_object=None)),
     **{str(kind): lambda texts, kind=kind: pa.array(texts, kind) for kind in ARROW_TYPES},
     "chunked": lambda texts: pa.chunked_array([texts[:3], [], texts[3:]], pa.string()),
     "nanoarrow": lambda texts: nanoarrow.Array(texts, nanoarrow.string()),
     "Polars": lambda texts: pl.Series(texts, dtype=pl.String),
+    "Polars Categorical": lambda texts: pl.Series(texts, dtype=pl.Categorical),
+    "Polars Enum": lambda texts: pl.Series(texts, dtype=pl.Enum(sorted(set(texts) - {None}))),
+    "null in a dictionary": lambda texts: pa.array(texts, pa.string()).dictionary_encode("encode"),
+    **{
+        f"dictionary {index}": lambda texts, index=index: pa.array(texts, pa.dictionary(index, pa.string()))
+        for index in (pa.int8(), pa.int16(), pa.int32(), pa.int64())
+    },
     **{
         f"pandas {kind}": lambda texts, kind=kind: pd.Series(texts, dtype=kind)
         for kind in (object, "string[python]", "string[pyarrow]", pd.ArrowDtype(pa.string()))
     },
 }
+if hasattr(np.dtypes, "StringDType"):
+    WITH_NULLS["StringDType"] = lambda texts: np.array(texts, np.dtypes.StringDType(na_object=None))
 WITHOUT_NULLS = {
     "U array": lambda texts: np.array(texts, str),
     "strided U array": lambda texts: np.repeat(np.array(texts, str), 2)[::2],
@@ -50,7 +59,9 @@ def words_of(texts):
 @pytest.mark.parametrize("name", WITH_NULLS | WITHOUT_NULLS)
 @pytest.mark.parametrize("texts", [TEXTS, [], ["", ""]], ids=["texts", "no rows", "empty rows"])
 def test_each_container_gives_its_texts(name, texts):
-    assert read((WITH_NULLS | WITHOUT_NULLS)[name](texts)) == words_of(texts)
+    contain = (WITH_NULLS | WITHOUT_NULLS)[name]
+    assert read(contain(texts)) == words_of(texts)
+    assert list(Texts(contain(texts))) == texts
 
 
 @pytest.mark.parametrize("contain", WITH_NULLS.values(), ids=WITH_NULLS)
@@ -62,7 +73,7 @@ def test_a_null_stays_a_null_or_is_named(contain):
         tok.count(contain(texts))
 
 
-@pytest.mark.parametrize("kind", ARROW_TYPES, ids=str)
+@pytest.mark.parametrize("kind", [*ARROW_TYPES, pa.dictionary(pa.int16(), pa.string())], ids=str)
 def test_each_slice_of_an_arrow_column_gives_its_own_rows(kind):
     texts = [None if row % 3 == 1 else text for row, text in enumerate(TEXTS * 2)]
     column = pa.array(texts, kind)
@@ -83,6 +94,7 @@ def test_a_column_of_the_null_type_is_all_nulls():
         (np.array([["a"]]), ValueError, "one dimension"),
         (np.array([97, 0x110000], "u4").view("U1"), ValueError, "row 1 holds a value above"),
         (pa.array([1]), TypeError, "Arrow int64"),
+        (pa.array([1]).dictionary_encode(), TypeError, "Arrow int64"),
         (pa.table({"text": ["a"]}), TypeError, "one column"),
         ("text", TypeError, "Put it in a list"),
         ({"a"}, TypeError, "not set"),
@@ -118,6 +130,22 @@ def test_a_view_outside_its_buffers_is_refused(view):
     column = pa.Array.from_buffers(pa.string_view(), 2, [None, pa.py_buffer(views), pa.py_buffer(b"a" * 20)])
     with pytest.raises(ValueError, match="row 1 lies outside"):
         tok.encode_batch(column)
+
+
+@pytest.mark.parametrize("index", [-1, 2, 2**40])
+def test_an_index_outside_its_dictionary_is_refused(index):
+    column = pa.DictionaryArray.from_arrays(pa.array([0, index]), pa.array(["a", "b"]), safe=False)
+    with pytest.raises(ValueError, match="row 1 lies outside its dictionary"):
+        tok.encode_batch(column)
+
+
+def test_a_stream_that_fails_gives_its_cause():
+    def batches():
+        raise OSError("the disk is gone")
+        yield
+
+    with pytest.raises(ValueError, match="the disk is gone"):
+        tok.encode_batch(pa.RecordBatchReader.from_batches(pa.schema([("a", pa.string())]), batches()))
 
 
 FRAGMENTS = [

@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pyarrow as pa
 import pytest
 
-from wordsaw import Tokenizer
+from wordsaw import Tokenizer, lower
 
 tok = Tokenizer(["[UNK]", *"0123456789", *(f"##{digit}" for digit in range(10))])
 TEXTS = [None if row % 1001 == 7 else f"{row} " * (row % 23) for row in range(30_000)]
@@ -35,8 +37,16 @@ def test_the_first_bad_row_is_named_whichever_thread_meets_it(threads):
 
 @pytest.mark.parametrize(("threads", "error"), [(0, ValueError), (-1, ValueError), (1.5, TypeError)])
 def test_an_impossible_number_of_threads_is_refused(threads, error):
-    with pytest.raises(error):
-        tok.encode_batch(["1"], threads=threads)
+    for call, texts in product((tok.encode_batch, tok.count, tok.words, lower), (["1"], pa.array(["1"]))):
+        with pytest.raises(error, match="threads must be"):
+            call(texts, threads=threads)
+
+
+def test_callers_on_several_threads_each_get_their_own_rows():
+    columns = [TEXTS[start : start + 9000] for start in range(0, 8000, 1000)]
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(lambda texts: tok.encode_batch(texts, threads=3).buffers(), columns))
+    assert results == [tok.encode_batch(texts, threads=1).buffers() for texts in columns]
 
 
 def output_of(program):
@@ -46,6 +56,21 @@ def output_of(program):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
+
+
+def test_a_batch_works_at_every_stage_of_pythons_exit():
+    program = """
+        import atexit, os, threading
+        def work(texts=["a aa " * 100] * 4000, tok=tok, write=os.write):
+            write(1, b"%d " % len(tok.encode_batch(texts, threads=2)))
+        class Last:
+            def __del__(self, work=work):
+                work()
+        last = Last()
+        atexit.register(work)
+        threading.Thread(target=lambda: (threading.main_thread().join(), work())).start()
+    """
+    assert output_of(program) == ["4000"] * 3
 
 
 @posix_only

@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 from wordsaw.chinese._spacing import BleuSplit, CharacterSplit
-from wordsaw.columns.rewrite import Rewriting
+from wordsaw.columns._kernel import Rewriting
+from wordsaw.columns.forms import column_form
 
 _SHARED_RANGES = (
     (0x2E80, 0x2FDF),  # radicals
@@ -45,6 +46,7 @@ def is_chinese_char(char: str, sacrebleu: bool = False) -> bool:
     return bisect_right(_SACREBLEU_EDGES if sacrebleu else _INTENDED_EDGES, ord(char)) % 2 == 1
 
 
+@column_form()
 def split_chars(text: Any, sacrebleu: bool = False, *, threads: int | None = None) -> Any:
     """`text`, stripped, with a space on each side of every Chinese character.
 
@@ -57,6 +59,7 @@ def split_chars(text: Any, sacrebleu: bool = False, *, threads: int | None = Non
     return _character_split(sacrebleu).apply(text, threads)
 
 
+@column_form()
 def bleu_tokenize(text: Any, *, threads: int | None = None) -> Any:
     """The tokens of sacreBLEU's `zh` tokenizer, joined by single spaces. It takes what `split_chars` takes.
 

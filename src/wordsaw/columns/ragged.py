@@ -1,10 +1,12 @@
 """Rows of different lengths in flat buffers."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from operator import index
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
-from wordsaw.columns._kernel import check_splits, has_surrogate, nested_lists, strings
+from wordsaw.columns._kernel import ArrowColumn, check_splits, has_surrogate, nested_lists, strings
+from wordsaw.columns._kernel import validity_bitmap as validity_bitmap
 from wordsaw.columns.threads import Layout
 
 if TYPE_CHECKING:
@@ -158,23 +160,23 @@ class Ragged(Generic[Item]):
         Ragged.__init__(self, bytearray(state["values"]), state["row_splits"], state["null_rows"])
         self._word_ends = state["word_ends"]
 
-    def __arrow_c_array__(self, requested_schema: object = None) -> Any:
-        import nanoarrow
-
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         items = self._arrow_items()
-        splits = self.row_splits.copy()  # Arrow trusts them, so nobody may change them after the check
+        splits = bytes(
+            memoryview(self._splits)
+        )  # Arrow trusts them, so nobody may change them after the check
         check_splits(splits, items.length)
-        buffers = [validity_bitmap(len(self), self._null_rows), splits]
-        kind = nanoarrow.large_list(items.schema)
-        rows = nanoarrow.c_array_from_buffers(
-            kind, len(self), buffers, len(self._null_rows), children=[items]
-        )
-        return rows.__arrow_c_array__()
+        rows = ArrowColumn(b"+L", len(self), (validity_bitmap(len(self), self._null_rows), splits), items)
+        if requested_schema is not None:
+            with suppress(ImportError):  # the protocol then leaves the cast to the consumer
+                import pyarrow
 
-    def _arrow_items(self) -> Any:
-        import nanoarrow
+                rows = pyarrow.array(rows)
+        return rows.__arrow_c_array__(requested_schema)
 
-        return nanoarrow.c_array_from_buffers(nanoarrow.int32(), len(self.values), [None, self.values], 0)
+    def _arrow_items(self) -> ArrowColumn:
+        values = _read_only(self._values)
+        return ArrowColumn(b"i", len(values) // 4, (None, values))
 
 
 class RaggedSpans(Ragged[tuple[int, int]]):
@@ -187,12 +189,9 @@ class RaggedSpans(Ragged[tuple[int, int]]):
     def values(self) -> "NDArray[np.int32]":
         return super().values.reshape(-1, 2)
 
-    def _arrow_items(self) -> Any:
-        import nanoarrow
-
-        numbers = nanoarrow.c_array(self.values.ravel())
-        kind = nanoarrow.fixed_size_list(nanoarrow.int32(), 2)
-        return nanoarrow.c_array_from_buffers(kind, len(self.values), [None], 0, children=[numbers])
+    def _arrow_items(self) -> ArrowColumn:
+        numbers = super()._arrow_items()
+        return ArrowColumn(b"+w:2", numbers.length // 2, (None,), numbers)
 
 
 class RaggedWords(Ragged[str]):
@@ -220,17 +219,15 @@ class RaggedWords(Ragged[str]):
         count = memoryview(self._word_ends).nbytes // 8 - 1
         return numpy.array(strings(self._values, self._word_ends, 0, count), object)
 
-    def _arrow_items(self) -> Any:
-        import nanoarrow
-
+    def _arrow_items(self) -> ArrowColumn:
         if has_surrogate(self._values):
             raise ValueError(
                 "a word has a lone surrogate, which Arrow cannot hold. Use to_list(), or clean the texts "
                 "with text.encode(errors='replace').decode()."
             )
-        ends = view(self._word_ends, "int64")
-        buffers = [None, ends, view(self._values, "uint8")]
-        return nanoarrow.c_array_from_buffers(nanoarrow.large_string(), len(ends) - 1, buffers, 0)
+        utf8, ends = _read_only(self._values), _read_only(self._word_ends)
+        check_splits(ends, len(utf8))
+        return ArrowColumn(b"U", len(ends) // 8 - 1, (None, ends, utf8))
 
 
 def _read_only(buffer: "ReadableBuffer") -> memoryview:
@@ -243,14 +240,3 @@ def view(buffer: Any, dtype: str) -> "NDArray[Any]":
     import numpy
 
     return numpy.frombuffer(buffer, dtype)
-
-
-def validity_bitmap(count: int, null_rows: Collection[int]) -> "NDArray[np.uint8] | None":
-    """Arrow's bitmap of the rows that are not null, or None if all are valid."""
-    if not null_rows:
-        return None
-    import numpy
-
-    valid = numpy.ones(count, bool)
-    valid[list(null_rows)] = False
-    return numpy.packbits(valid, bitorder="little")

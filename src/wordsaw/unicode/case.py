@@ -3,8 +3,8 @@
 import os
 from typing import Any, Literal, TypeAlias
 
-from wordsaw.columns.arrow_strings import map_bytes
-from wordsaw.columns.rewrite import Rewriting
+from wordsaw.columns._kernel import Rewriting
+from wordsaw.columns.forms import column_form
 from wordsaw.unicode._case import Case, changes_of
 
 Mode: TypeAlias = Literal["full", "simple", "ascii"]
@@ -12,6 +12,7 @@ MODES = ("full", "simple", "ascii")
 SIMPLE_CASE = os.path.join(os.path.dirname(__file__), "data", "simple_case.txt")
 
 
+@column_form()
 def lower(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
     """`texts` in lower case, in the same kind and shape of container. Nulls stay null.
 
@@ -25,6 +26,7 @@ def lower(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any
     return LOWER[mode].apply(texts, threads)
 
 
+@column_form()
 def upper(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
     """`texts` in upper case. It takes what `lower` takes.
 
@@ -45,23 +47,13 @@ class _Conversions(dict[str, Rewriting]):
             raise ValueError(f"mode must be 'full', 'simple' or 'ascii', not {mode!r}")
         lowers = self.direction == "lower"
         if mode == "ascii":
-            self[mode] = _AsciiRewriting(Case(lowers, {}), keep_nulls=True)
+            self[mode] = Rewriting(Case(lowers, {}), keep_nulls=True)
         elif mode == "simple":
             self[mode] = Rewriting(Case(lowers, _simple_changes(self.direction)), keep_nulls=True)
         else:
             changes = changes_of(getattr(str, self.direction))
             self[mode] = Rewriting(Case(lowers, changes, final_sigma=lowers), keep_nulls=True)
         return self[mode]
-
-
-class _AsciiRewriting(Rewriting):
-    """No length changes, so a pyarrow array keeps its offsets and its bytes are converted in one sweep."""
-
-    kernel: Case
-
-    def arrow(self, column: Any, threads: int | None) -> Any:
-        result = map_bytes(column, self.kernel.flip)
-        return super().arrow(column, threads) if result is None else result
 
 
 def _simple_changes(direction: str) -> dict[int, str]:

@@ -9,14 +9,17 @@ from cython.cimports.libc.stdlib import free, malloc, realloc
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.jobs import NO_MEMORY, NULL_TEXT, Job, LaneRef, Text, grow, reserve
+    from wordsaw.columns.kernel.jobs import NO_MEMORY, Job, Lane, LaneRef, Text, grow, reserve
     from wordsaw.columns.kernel.native import Bytes, i64, size
     from wordsaw.columns.kernel.sources import Source
 
 MAX_BLOCK_ROWS = declare(cython.const[size], 8192)
+SMALL_LANE = declare(cython.const[size], 960)  # bytes; allocators are quickest below a kilobyte
 ROW_COST = declare(cython.const[size], 16)  # the work of a row itself, in units of text
 
 
+@cython.final
+@cython.freelist(16)
 @cclass
 class Buffer:
     """Bytes that a kernel wrote, for NumPy and Arrow to view without a copy."""
@@ -44,6 +47,8 @@ class Buffer:
         return Buffer, (cast(cython.p_char, self.data)[: self.length],)
 
 
+@cython.final
+@cython.no_gc
 @cclass
 class Block:
     """A job. Each lane of `layout` is `(bytes per item, the lane whose items it counts or -1)`.
@@ -60,13 +65,19 @@ class Block:
     room: size
 
     def __init__(self, layout: Any) -> None:
+        self.lay_out(layout)
+
+    @cfunc
+    def lay_out(self, layout: Any) -> cython.void:
         self.address = cast(cython.size_t, address(self.job))
-        if len(layout) > 8:
-            raise ValueError("a block has at most 8 lanes")
+        if len(layout) > cython.sizeof(self.job.lanes) // cython.sizeof(Lane):
+            raise ValueError("a job has no room for so many lanes")
+        width: size
+        counted: size
         for width, counted in layout:
             self.job.lanes[self.lanes].width, self.counted[self.lanes] = width, counted
             self.lanes += 1
-            if not reserve(address(self.job), self.lanes - 1, 1):
+            if not grow(self.job.lanes + self.lanes - 1, SMALL_LANE // max(width, 1) + 1):
                 raise MemoryError
         self.clear()
 
@@ -76,15 +87,17 @@ class Block:
         for index in range(self.lanes):
             free(self.job.lanes[index].data)
 
-    @cython.ccall
-    def clear(self) -> Any:
+    @cfunc
+    @exceptval(check=False)
+    def clear(self) -> cython.void:
         index: size
         for index in range(self.lanes):
             self.job.lanes[index].used = self.counted[index] >= 0
             if self.counted[index] >= 0:
                 cast(pointer[i64], self.job.lanes[index].data)[0] = 0
 
-    def load(self, source: Source, start: size, budget: size) -> int:
+    @cython.ccall
+    def load(self, source: Source, start: size, budget: size) -> size:
         """Load rows from `start` on, until they make `budget` units of work. Return the next row."""
         most: size = min(source.count - start, MAX_BLOCK_ROWS)
         if most > self.room:
@@ -101,7 +114,8 @@ class Block:
         self.source, self.units, self.job.first, self.job.count = source, units, source.first + start, count
         return start + count
 
-    def check(self) -> None:
+    @cython.ccall
+    def check(self) -> Any:
         """Raise the error that the kernel met, if any."""
         if self.job.fault == NO_MEMORY:
             raise MemoryError("no memory for the result. Pass fewer texts at a time.")
@@ -115,7 +129,9 @@ class Block:
                     "Decode the data with its real encoding first."
                 ) from None
 
-    def expect(self, factor: cython.double) -> None:
+    @cfunc
+    @exceptval(check=False)
+    def expect(self, factor: cython.double) -> cython.void:
         """Make room for `factor` times what the lanes hold, so that they need not move again."""
         index: size
         for index in range(self.lanes):
@@ -123,13 +139,13 @@ class Block:
             if lane.used * factor > lane.capacity:
                 grow(lane, cast(size, lane.used * factor))  # a guess, so a failure is no error
 
-    def absorb(self, block: Any) -> None:
+    @cfunc
+    def absorb(self, block: Any) -> cython.void:
         """Move the results of `block`, which has the same layout, to the end of ours."""
         other: Block = block
         with nogil:
             self.append(address(other.job))
-        if self.job.fault:
-            self.check()
+        self.check()
         other.clear()
 
     @cfunc
@@ -152,28 +168,17 @@ class Block:
         for index in range(self.lanes):
             self.job.lanes[index].used += other.lanes[index].used - (self.counted[index] >= 0)
 
+    @cython.ccall
     def take(self) -> list[Buffer]:
         """Hand over the lanes. The block is of no use after this."""
         buffers = []
         index: size
         for index in range(self.lanes):
             lane: LaneRef = self.job.lanes + index
-            if lane.capacity > 2 * lane.used + 256:
+            if (lane.capacity - 2 * lane.used) * lane.width > 2 * SMALL_LANE:
                 grow(lane, lane.used + 1)
             buffer: Buffer = Buffer.__new__(Buffer)
             buffer.data, buffer.length, lane.data = lane.data, lane.used * lane.width, cython.NULL
             buffers.append(buffer)
         self.lanes = 0
         return buffers
-
-
-def null_rows(source: Source) -> list[int]:
-    """The column's numbers for the rows of `source` that are null."""
-    text = declare(Text)
-    rows = []
-    row: size
-    for row in range(source.count):
-        source.view(row, address(text))
-        if text.form == NULL_TEXT:
-            rows.append(source.first + row)
-    return rows

@@ -1,14 +1,18 @@
 """Texts that lie end to end, repacked into the layouts of NumPy and Arrow."""
 
+import sys
 from typing import Any
 
 import cython
-from cython import cast, cfunc, exceptval, inline, nogil, pointer
+from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, load64, memory_of, size, store64, u64
+
+# A library that nobody has imported cannot have made the texts, so none is imported to find out.
+loaded_modules = declare(dict, sys.modules)
 
 
 @cfunc
@@ -20,17 +24,50 @@ def low_bytes(count: size) -> u64:
     return (cast(u64, 1) << 4 * count << 4 * count) - 1
 
 
-def fill_padded(points: Any, ends: Any, count: size, out: Any, width: size) -> None:
-    """Copy each text to the start of its row of `width` code points."""
+@cfunc
+def fixed_width_array(points: Any, ends: Any, shape: Any, width: size) -> Any:
+    """A NumPy `U` array of the texts, with room for `width` code points or for the longest."""
     source: Bytes = memory_of(points).data
     bounds: pointer[i64] = cast(pointer[i64], memory_of(ends).data)
-    rows: Bytes = memory_of(out).data
+    count: size = len(ends) // 8 - 1
     row: size
+    for row in range(count):
+        width = max(width, bounds[row + 1] - bounds[row])
+    result = loaded_modules["numpy"].zeros(shape, f"U{width}")
+    rows: Bytes = memory_of(result).data
     with nogil:
         for row in range(count):
             memcpy(rows + 4 * width * row, source + 4 * bounds[row], 4 * (bounds[row + 1] - bounds[row]))
+    return result
 
 
+@cfunc
+def all_valid(count: size) -> object:
+    return bytearray(b"\xff") * (count // 8 + 1)
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def mark_null(bitmap: Bytes, row: size) -> cython.void:
+    bitmap[row >> 3] &= ~(1 << (row & 7))
+
+
+def validity_bitmap(count: size, null_rows: Any) -> Any:
+    """Arrow's bitmap of the rows that are not null, or None if all are valid."""
+    if not null_rows:
+        return None
+    bitmap = all_valid(count)
+    bits: Bytes = memory_of(bitmap).data
+    row: size
+    for row in null_rows:
+        if not 0 <= row < count:
+            raise IndexError(f"the null row {row} is out of range for {count} rows")
+        mark_null(bits, row)
+    return bitmap
+
+
+@cfunc
 def narrow_offsets(ends: Any) -> Any:
     """64-bit ends as 32-bit offsets. They all fit."""
     bounds: pointer[i64] = cast(pointer[i64], memory_of(ends).data)
@@ -43,6 +80,7 @@ def narrow_offsets(ends: Any) -> Any:
     return result
 
 
+@cfunc
 def string_views(utf8: Any, ends: Any) -> Any:
     """Arrow's 16-byte view of each text, for the one buffer `utf8`."""
     count: size = len(ends) // 8 - 1

@@ -12,7 +12,6 @@ from cython.cimports.libc.string import memcpy, memset
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import (
         BAD_UTF8,
-        NULL_TEXT,
         JobRef,
         Text,
         job_of,
@@ -23,11 +22,10 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, size, u16, u32
     from wordsaw.columns.kernel.utf8 import read_points, write_utf8
 
-# The lanes of `columns.rewrite`. SCRATCH is never marked as used: it is memory that goes with the block.
+# The lanes that `Rewriting` asks for. SCRATCH is never marked as used: it is memory that goes with the block.
 TEXT = declare(cython.const[size], 0)
 ENDS = declare(cython.const[size], 1)
-VALID = declare(cython.const[size], 2)
-SCRATCH = declare(cython.const[size], 3)
+SCRATCH = declare(cython.const[size], 2)
 
 GROWTH = declare(cython.const[size], 3)  # a result has at most this many times the characters or bytes
 SLACK = declare(cython.const[size], 160)  # items past the end that a kernel may read or write
@@ -69,20 +67,6 @@ def string_of(points: Points, count: size) -> object:
     else:
         memcpy(data, points, 4 * count)
     return result
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def note_nulls(job: JobRef) -> cython.void:
-    valid: Bytes = cast(Bytes, reserve(job, VALID, job.count))
-    rows: pointer[Text] = job.rows
-    row: size
-    if valid:
-        for row in range(job.count):
-            valid[row] = rows[row].form != NULL_TEXT
-        job.lanes[VALID].used += job.count
 
 
 @cclass
@@ -152,19 +136,21 @@ class Rewriter:
                 if not mark_end(job, ENDS, job.lanes[TEXT].used):
                     break
 
-    def to_utf8(self, block: Any, nulls: cython.bint = False) -> None:
+    def to_utf8(self, block: Any) -> None:
         """The kernel for Arrow's rows: UTF-8 in and out."""
         job: JobRef = job_of(block)
-        reserve(job, TEXT, block.units)  # the least that is likely, so that the lane need not creep up to it
-        with nogil:
-            if nulls:
-                note_nulls(job)
-            self.utf8_rows(job)
+        units: size = block.units
+        reserve(job, TEXT, units)  # the least that is likely, so that the lane need not creep up to it
+        if units < 4096:  # the work takes no longer than to release the GIL and get it back
+            self.utf8_rows(job, units)
+        else:
+            with nogil:
+                self.utf8_rows(job, units)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def utf8_rows(self, job: JobRef) -> cython.void:
+    def utf8_rows(self, job: JobRef, units: size) -> cython.void:
         row: size
         index: size
         for row in range(job.count):

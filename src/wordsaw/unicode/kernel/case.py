@@ -11,7 +11,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef
     from wordsaw.columns.kernel.native import Bytes, Points, size
     from wordsaw.columns.kernel.rewriting import Rewriter
-    from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_bytes, flip_points
+    from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_points
     from wordsaw.unicode.kernel.case_tables import (
         SIGMA,
         CaseTable,
@@ -75,10 +75,5 @@ class Case(Rewriter):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def utf8_rows(self, job: JobRef) -> cython.void:
-        convert_rows(self.table, job, self.ascii_only)
-
-    def flip(self, source: cython.size_t, count: size, out: cython.size_t) -> None:
-        """Convert the ASCII letters among `count` bytes at an address. The caller has checked the sizes."""
-        with nogil:
-            flip_bytes(cast(Bytes, source), count, cast(Bytes, out), self.table.first_letter)
+    def utf8_rows(self, job: JobRef, units: size) -> cython.void:
+        convert_rows(self.table, job, units, self.ascii_only)

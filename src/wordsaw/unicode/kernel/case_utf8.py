@@ -202,11 +202,11 @@ def copy_run(out: Bytes, run: Bytes, length: size) -> cython.void:
 @cfunc
 @nogil
 @exceptval(check=False)
-def gather(job: JobRef, first: size, stretch: StretchRef) -> cython.bint:
+def gather(job: JobRef, first: size, units: size, stretch: StretchRef) -> cython.bint:
     """Make a stretch of the rows from `first` on. Rows that already touch are copied together."""
     rows: pointer[Text] = job.rows + first
     left: size = job.count - first
-    room: size = STRETCH + rows[0].length
+    room: size = min(STRETCH + rows[0].length, units)
     ends: pointer[i64] = cast(pointer[i64], reserve(job, ENDS, left))
     text: Bytes = cast(Bytes, reserve(job, SCRATCH, room + SLACK))
     if not reserve(job, TEXT, GROWTH * room) or job.fault:
@@ -239,10 +239,10 @@ def gather(job: JobRef, first: size, stretch: StretchRef) -> cython.bint:
 @cfunc
 @nogil
 @exceptval(check=False)
-def convert_rows(table: CaseTableRef, job: JobRef, ascii_only: cython.bint) -> cython.void:
+def convert_rows(table: CaseTableRef, job: JobRef, units: size, ascii_only: cython.bint) -> cython.void:
     stretch = declare(Stretch)
     row: size = 0
-    while row < job.count and gather(job, row, address(stretch)):
+    while row < job.count and gather(job, row, units, address(stretch)):
         if ascii_only:
             flip_bytes(stretch.text, stretch.length, stretch.text, table.first_letter)
             flush(address(stretch), stretch.length)

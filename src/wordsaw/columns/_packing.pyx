@@ -1,2 +1,0 @@
-include "kernel/native.py"
-include "kernel/packing.py"
