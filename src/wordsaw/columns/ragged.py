@@ -145,8 +145,7 @@ class Ragged(Generic[Item]):
         stored = {
             name: part if part is None else bytes(part) for name, part in self.buffers()._asdict().items()
         }
-        kind = "spans" if type(self).__name__ == "RaggedSpans" else self._kind
-        state = {"version": PICKLE_VERSION, "kind": kind, "null_rows": self.null_rows, **stored}
+        state = {"version": PICKLE_VERSION, "kind": self._kind, "null_rows": self.null_rows, **stored}
         return Ragged, (b"", b""), state
 
     def __setstate__(self, state: Any) -> None:
