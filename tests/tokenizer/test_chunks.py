@@ -79,7 +79,7 @@ def test_short_and_empty_texts():
         (("a", 8, 6), ValueError, "overlap=6 must be less than the 6"),
         (("a", 8, -1), ValueError, "must be at least 0"),
         (("a \u09cb", 3), ValueError, "character 2 .* Raise max_tokens"),
-        ((["a"], 8), TypeError, "one str"),
+        ((3, 8), TypeError, "not int"),
     ],
 )
 def test_impossible_requests_are_refused(arguments, error, message):

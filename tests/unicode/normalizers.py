@@ -11,7 +11,8 @@ from wordsaw.unicode.normalization import normalization
 from wordsaw.unicode.steps import Precompiled, write_steps
 
 AWKWARD = [
-    *"aeoAEIsx'`\" \t\r\n\0\x01\x85\xa0\xad²©éẹǻİΣẞ¨ﬁ㌀ﷺ，™‼北\uf900😀▁\u2000\u200b\u200c\u200d\ufe0f\ufeff\ufffd",
+    *"aeoAEIsx'`\" \t\r\n\0\x01\x85\xa0\xad²©éẹǻİΣẞ¨ﬁ㌀ﷺ，™‼北\uf900😀▁",
+    *"\u2000\u200b\u200c\u200d\ufe0f\ufeff\ufffd",
     *"\u0301\u0302\u0323\u0327\u0334\u0344\u0345\u0340\u05b0\u064e\u0653\u0627\u0600\u0d4e\u1dfb",  # marks
     *"क\u0958\u093c\u094d\u093e\u09c7\u09be\u0b47\u0b56",
     *"กำ\u0e38\u0e48\u0f71\u0f73\u0f74\u0dd9\u0dcf\u0dca",

@@ -1,115 +1,116 @@
-"""Cuts a long text into slices that each fit a number of tokens."""
+"""Cuts long texts into slices that each fit a number of tokens, and end where paragraphs and sentences do.
 
-from typing import NamedTuple
+The cuts are planned from the tokens of the whole text. A slice by itself can have other tokens, as the rest
+of a cut word does, so each is counted again, and the rare one that is too long is cut once more.
+"""
 
-from wordsaw.batches.options import amount
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from wordsaw.advice import OptionError
+from wordsaw.checks import at_least
+from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.scanner.engine import Engine, ScanOptions
+from wordsaw.tokenizer._chunks import plan_chunks
 
-# A cut moves back by up to this many tokens to fall on white space, rather than inside "don't" or "3.14".
-SPACE_REACH = 8
+Spans: TypeAlias = list[tuple[int, int]]
 
-
-class FirstTokens(NamedTuple):
-    """The first tokens of a stretch of text."""
-
-    text: str
-    spans: memoryview
-    words: memoryview
-
-    def start(self, token: int) -> int:
-        return self.spans[2 * token]
-
-    def starts_word(self, token: int) -> bool:
-        return self.words[token] != self.words[token - 1] and self.start(token) >= self.spans[2 * token - 1]
-
-    def follows_space(self, token: int) -> bool:
-        return self.text[self.start(token) - 1].isspace()
+GROUP_CHARACTERS = 1 << 20  # the tokens of so many are held at a time
+MOST_TOKENS = 1 << 40  # more than any text has
 
 
 class Chunker:
-    """Each slice is scanned from its own start, since the rest of a cut word has new pieces."""
-
-    def __init__(self, engine: Engine, split_special: bool, max_tokens: int, overlap: int) -> None:
-        self.engine, self.split_special = engine, split_special
-        self.special = engine.templates.single.size
-        self.room, self.overlap = amount("max_tokens", max_tokens) - self.special, amount("overlap", overlap)
-        self.margin = engine.pipeline.model.max_word + 1
+    def __init__(
+        self, engine: Engine, split_special: bool, max_tokens: int, overlap: int, threads: int | None = None
+    ) -> None:
+        self.engine, self.threads = engine, threads
+        self.counting = ScanOptions(split_special=split_special)
+        self.aligning = ScanOptions(split_special=split_special, spans=True, word_ids=True)
+        special = engine.templates.single.size
+        self.room = min(at_least(0, "max_tokens", max_tokens) - special, MOST_TOKENS)
+        self.overlap = at_least(0, "overlap", overlap)
         if self.room < 1:
-            raise ValueError(
-                f"max_tokens={max_tokens} leaves no room beside the {self.special} special tokens. Raise it."
+            raise OptionError(
+                f"max_tokens={max_tokens} leaves no room beside the {special} special tokens. Raise it."
             )
         if self.overlap >= self.room:
-            raise ValueError(
+            raise OptionError(
                 f"overlap={overlap} must be less than the {self.room} tokens that max_tokens={max_tokens} "
-                "leaves beside the special tokens. Lower overlap or raise max_tokens."
+                "leaves beside the special tokens. Lower the one or raise the other."
             )
 
-    def slices(self, text: str) -> list[str]:
-        if not isinstance(text, str):
-            raise TypeError(f"chunk takes one str, not {type(text).__name__}. Call it for each text.")
-        slices: list[str] = []
-        start = covered = 0
-        while covered < len(text):
-            tokens = self.read(text, start)
-            if len(tokens.words) <= self.room:
-                return [*slices, text[start:]]
-            token, end = self.cut(tokens, covered - start)
-            if end:
-                slices.append(text[start : start + end])
-                covered = start + end
-                start += self.next_start(tokens, token - self.overlap, end)
-            elif start < covered:  # the overlap leaves the next word no room, so it gives way
-                start += self.next_start(tokens, 1, covered - start)
-            else:
-                end = self.cut_word(tokens, start)
-                slices.append(text[start : start + end])
-                start = covered = start + end
-        return slices
+    def spans(self, texts: str | TextsLike) -> Any:
+        """The `(start, end)` of each chunk of one text, or a list of those for each text; None for a null."""
+        if isinstance(texts, str):
+            return self._spans_of([texts], None)[0]
+        return [None if text is None else spans for text, spans in self._rows(texts)]
 
-    def read(self, text: str, start: int) -> FirstTokens:
-        """One token more than fits from `start` on, or all that are left."""
-        length = 6 * self.room + 2 * self.margin
-        while True:
-            stretch = text[start : start + length]
-            options = ScanOptions(False, self.split_special, self.room + 1, spans=True, word_ids=True)
-            found = self.engine.scan([stretch], options, threads=1)
-            tokens = FirstTokens(
-                stretch, memoryview(found.spans).cast("i"), memoryview(found.word_ids).cast("i")
-            )
-            # Near the end of the stretch, a word may be cut short and have other pieces.
-            if start + length >= len(text) or (
-                len(tokens.words) > self.room and tokens.spans[-1] + self.margin < length
-            ):
-                return tokens
-            length *= 2
+    def slices(self, texts: str | TextsLike) -> Any:
+        """The chunks themselves, likewise."""
+        if isinstance(texts, str):
+            return [texts[start:end] for start, end in self.spans(texts)]
+        return [
+            None if text is None else [text[start:end] for start, end in spans]
+            for text, spans in self._rows(texts)
+        ]
 
-    def cut(self, tokens: FirstTokens, covered: int) -> tuple[int, int]:
-        """The token, and its start, before which a slice ends that reaches past `covered`; or zeros."""
-        near = range(self.room, self.room - min(SPACE_REACH, self.room // 4) - 1, -1)
-        for candidates in filter(tokens.follows_space, near), range(self.room, 0, -1):
-            for token in candidates:
-                end = tokens.start(token)
-                if end > covered and tokens.starts_word(token) and self.fits(tokens.text[:end]):
-                    return token, end
-        return 0, 0
+    def _rows(self, texts: TextsLike) -> Iterator[tuple[str | None, Spans]]:
+        first_row = 0
+        for group in _groups(Texts(texts)):
+            yield from zip(group, self._spans_of([text or "" for text in group], first_row), strict=True)
+            first_row += len(group)
 
-    def next_start(self, tokens: FirstTokens, earliest: int, end: int) -> int:
-        """The start of the first word from the `earliest` token on, but not after `end`."""
-        for token in range(max(earliest, 1), self.room + 1):
-            if tokens.start(token) > 0 and tokens.starts_word(token):
-                return min(tokens.start(token), end)
-        return end
-
-    def cut_word(self, tokens: FirstTokens, start: int) -> int:
-        """The end of the longest part of one word that fits."""
-        for token in range(self.room, -1, -1):
-            end = max(tokens.start(token), 1)
-            if self.fits(tokens.text[:end]):
-                return end
-        raise ValueError(
-            f"character {start} of the text makes more than the {self.room} tokens that a chunk has room "
-            "for. Raise max_tokens."
+    def _plan(self, texts: list[str]) -> tuple[list[Spans], list[int]]:
+        return plan_chunks(
+            texts, self.engine.scan(texts, self.aligning, self.threads), self.room, self.overlap
         )
 
-    def fits(self, text: str) -> bool:
-        return len(self.engine.encode(text, False, self.split_special)) <= self.room
+    def _spans_of(self, texts: list[str], first_row: int | None) -> list[Spans]:
+        rows, long_rows = self._plan(texts)
+        slices = [texts[row][start:end] for row in long_rows for start, end in rows[row]]
+        counts = (
+            memoryview(self.engine.count(slices, self.counting, self.threads)).cast("q") if slices else [0]
+        )
+        if max(counts) > self.room:
+            fitting = (count <= self.room for count in counts)
+            for row in long_rows:
+                name = "the text" if first_row is None else f"row {first_row + row}"
+                rows[row] = self._mended(texts[row], [(span, next(fitting)) for span in rows[row]], name)
+        return rows
+
+    def _mended(self, text: str, planned: list[tuple[tuple[int, int], bool]], name: str) -> Spans:
+        """The spans, with those that are not known to fit cut until they do."""
+        spans: Spans = []
+        waiting = planned[::-1]
+        while waiting:
+            (start, end), fits = waiting.pop()
+            if spans and end <= spans[-1][1]:
+                continue  # it lies within the overlap
+            if not fits:
+                (parts,), is_long = self._plan([text[start:end]])
+                if is_long and end - start == 1:
+                    raise OptionError(
+                        f"character {start} of {name} makes more than the {self.room} tokens that a chunk "
+                        "has room for. Raise max_tokens."
+                    )
+                if is_long:
+                    middle = (end - start) // 2
+                    parts = parts if len(parts) > 1 else [(0, middle), (middle, end - start)]
+                    waiting += [((start + first, start + last), False) for first, last in reversed(parts)]
+                    continue
+            while spans and start <= spans[-1][0]:
+                spans.pop()  # this one holds all of it
+            spans.append((start, end))
+        return spans
+
+
+def _groups(texts: Texts) -> Iterator[list[str | None]]:
+    group: list[str | None] = []
+    characters = 0
+    for text in texts:
+        group.append(text)
+        characters += len(text or "") + 16
+        if characters >= GROUP_CHARACTERS:
+            yield group
+            group, characters = [], 0
+    yield group

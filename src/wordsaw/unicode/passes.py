@@ -116,7 +116,7 @@ class ClusterRules(PassRules):
         self.to_previous = {*classes["extending"], *(joining if prepended else heads.intersection(joining))}
 
     def _careful_with_marks(self, classes: dict[str, str]) -> set[str]:
-        """One of each head and mark that fit in a short cluster: the mark if it has two bytes, or the head."""
+        """One of each head and mark that make a short cluster: the mark if it has two bytes, or the head."""
         marks = set(classes["extending"])
         narrow = {char for char in self.changing if char < "\u0800"}.difference(classes["control"])
         if any(map(str.isascii, narrow)):

@@ -1,0 +1,1 @@
+from wordsaw.tokenizer.kernel.cuts import plan_chunks as plan_chunks

@@ -1,0 +1,1 @@
+"""The kernel that chooses where to cut a text into chunks."""
