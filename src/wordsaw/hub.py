@@ -105,22 +105,35 @@ def _could_be_on_hub(name: str) -> bool:
     return plain and len(parts) <= 2 and not name.endswith((".json", ".txt", ".onnx"))
 
 
-def read_text(path: str) -> str:
+def read_bytes(path: str) -> bytes:
+    """The content of a file, without a byte order mark."""
     with open(path, "rb") as file:
         data = file.read()
     if data.startswith(b"version https://git-lfs"):
         raise ValueError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+    return data.removeprefix(b"\xef\xbb\xbf")
+
+
+def decoded(data: bytes, path: str) -> str:
     try:
-        return data.decode().removeprefix("\ufeff")
+        return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path} is not UTF-8 text (line {line}). Save it as UTF-8.") from None
 
 
+def read_text(path: str) -> str:
+    return decoded(read_bytes(path), path)
+
+
 def read_json(path: str) -> dict[str, Any]:
+    return parsed_json(read_bytes(path), path)
+
+
+def parsed_json(data: bytes, path: str) -> dict[str, Any]:
     import json
 
-    text = read_text(path)
+    text = decoded(data, path)
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -13,6 +13,7 @@ from wordsaw.scanner.engine import Engine, Tokens
 from wordsaw.scanner.pipeline import Pipeline, bert_steps
 from wordsaw.scanner.subwords import WordPiece
 from wordsaw.scanner.templates import Template, Templates
+from wordsaw.scanner.vocabulary.mapping import vocabulary_of
 from wordsaw.tokenizer.basic import BasicTokenizer
 from wordsaw.tokenizer.tokenizer import Tokenizer
 
@@ -27,7 +28,7 @@ class StoredFields(tuple[Any, ...]):
 def _engine(settings: StoredFields) -> Engine:
     vocab, switches, unknown, added, roles, extra_special, single, pair, trims, keeps = settings[:10]
     never_split, prefix, max_word, decoder_prefix, cleanup, tokenizer_class = settings[10:]
-    model = WordPiece(vocab, unknown, prefix, max_word)
+    model = WordPiece(vocabulary_of(vocab), unknown, prefix, max_word)
     templates = Templates(single, pair, trims, keeps, roberta=trims)
     decoder = DecoderStep() if decoder_prefix is None else WordPieceDecoder(decoder_prefix, cleanup)
     beside = added, roles, extra_special, never_split, tokenizer_class

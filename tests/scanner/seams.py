@@ -16,6 +16,7 @@ from wordsaw.scanner.engine import Engine, ScanOptions
 from wordsaw.scanner.pipeline import Pipeline, bert_steps
 from wordsaw.scanner.subwords import WordPiece
 from wordsaw.scanner.templates import Template, Templates
+from wordsaw.scanner.vocabulary.mapping import vocabulary_of
 from wordsaw.unicode.rules import Switches
 
 # The scanner reads ASCII 16 characters at a time, caches words of up to 15 characters and four pieces, has
@@ -65,7 +66,7 @@ class Settings(NamedTuple):
     max_word: int = 100
 
     def engine(self):
-        model = WordPiece(self.vocab, self.unknown, self.prefix, self.max_word)
+        model = WordPiece(vocabulary_of(self.vocab), self.unknown, self.prefix, self.max_word)
         pipeline = Pipeline(*bert_steps(self.switches), model, Templates(self.single))
         return Engine(pipeline._replace(added=self.added, never_split=self.never_split))
 

@@ -24,8 +24,10 @@ class Added(NamedTuple):
 
 def build_pieces(pipeline: Pipeline) -> Pieces:
     """The tables and word caches of the model. Scanners that differ only in added tokens share them."""
-    model: WordPiece = pipeline.model
-    return Pieces(dict(model.vocab), model.unknown_id, model.prefix, model.max_word)
+    model = pipeline.model
+    if not isinstance(model, WordPiece):
+        refuse("the model", type(model).__name__)
+    return Pieces(model.vocab.to_dict(), model.unknown_id, model.prefix, model.max_word)
 
 
 def build_scanner(pipeline: Pipeline, pieces: Pieces) -> Scanner:

@@ -13,6 +13,7 @@ from wordsaw.scanner._kernel import Scanner
 from wordsaw.scanner.added_tokens import WHITE_SPACE
 from wordsaw.scanner.building import build_pieces, build_scanner
 from wordsaw.scanner.pipeline import Pipeline
+from wordsaw.scanner.subwords import Unigram
 
 if TYPE_CHECKING:
     from functools import cached_property as cached
@@ -77,7 +78,9 @@ class Engine:
         self.encode: Callable[[str, bool, bool], list[int]] = self.scanner.encode
         self.normalize: Callable[[str], str] = self.scanner.normalize
         self.added_ids = {token.content: number for number, token in pipeline.added.items()}
-        self.unknown_id: int = pipeline.model.unknown_id
+        self.unknown_id = pipeline.model.unknown_id
+        if self.unknown_id is None and "unk_token" in pipeline.roles:
+            self.unknown_id = self.id_of(pipeline.roles["unk_token"])
         self.pad_id = self.role_id("pad_token")
 
     def scan(
@@ -125,15 +128,18 @@ class Engine:
     @property
     def next_id(self) -> int:
         """One more than the highest id."""
-        return max(int(self.pieces.end), max(self.pipeline.added, default=-1) + 1)
+        return max(self.pipeline.model.vocab.end, max(self.pipeline.added, default=-1) + 1)
 
     @cached
     def tokens(self) -> list[str | None]:
         """The token of each id. An id that a duplicate line left unused has None."""
-        tokens: list[str | None] = [None] * max(self.next_id, max(self.templates.ids(), default=0) + 1)
-        for ids in (self.pipeline.model.vocab, self.added_ids):
-            for token, number in ids.items():
-                tokens[number] = token
+        model = self.pipeline.model
+        tokens = model.vocab.tokens_by_id()
+        tokens += [None] * (max(self.next_id, max(self.templates.ids(), default=0) + 1) - len(tokens))
+        for number, token in model.vocab.replaced.items() if isinstance(model, Unigram) else ():
+            tokens[number] = token
+        for token, number in self.added_ids.items():
+            tokens[number] = token
         return tokens
 
     @cached

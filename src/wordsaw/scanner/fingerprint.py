@@ -21,7 +21,7 @@ def fingerprint(pipeline: Pipeline, tokens: Sequence[str | None]) -> str:
     if rules:
         return sha256(f"({list(tokens)!r}, [{added}], {rules})".encode()).hexdigest()
     steps = pipeline.steps_to_json(tokens.__getitem__)
-    model = pipeline.model.to_json() | {"vocab": None}
+    model = [part.hex() if isinstance(part, bytes) else part for part in pipeline.model[1:]]
     return sha256(
         json.dumps([tokens, steps, model, pipeline.never_split], sort_keys=True).encode()
     ).hexdigest()

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from wordsaw.scanner.added_tokens import FLAGS, AddedToken
+from wordsaw.scanner.vocabulary.mapping import ID_LIMIT
 
 REQUIRED: Any = object()
 LISTS = (list, tuple)
-ID_LIMIT = (1 << 21) - 1  # the scanner's tries keep `id + 1` in 21 bits
 
 
 class UnsupportedTokenizerError(ValueError):

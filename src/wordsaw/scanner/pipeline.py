@@ -7,7 +7,7 @@ from wordsaw.scanner.added_tokens import AddedToken
 from wordsaw.scanner.decoding.steps import DecoderStep, WordPieceDecoder, read_decoder, write_decoder
 from wordsaw.scanner.json_fields import Fields, UnsupportedTokenizerError
 from wordsaw.scanner.splitters import BertSplit, Splitter, WhitespaceSplit, read_splitters, write_splitters
-from wordsaw.scanner.subwords import WordPiece, read_model
+from wordsaw.scanner.subwords import SubwordModel, model_from_plain, model_to_plain
 from wordsaw.scanner.templates import Templates, read_templates
 from wordsaw.unicode.rules import Switches
 from wordsaw.unicode.steps import BertNormalizer, Lowercase, Step, read_steps, write_steps
@@ -25,7 +25,7 @@ class Pipeline(NamedTuple):
 
     normalizers: tuple[Step, ...]
     splitters: tuple[Splitter, ...]
-    model: WordPiece
+    model: SubwordModel
     templates: Templates = Templates()
     decoder: DecoderStep = WordPieceDecoder()
     added: Mapping[int, AddedToken] = {}
@@ -67,14 +67,14 @@ class Pipeline(NamedTuple):
     def to_plain(self) -> dict[str, Any]:
         """All of it, in the built-in types that a pickle holds."""
         beside = {name: getattr(self, name) for name in BESIDE_THE_FILE}
-        return self.steps_to_json(lambda _: None) | {"model": self.model.to_json()} | beside
+        return self.steps_to_json(lambda _: None) | {"model": model_to_plain(self.model)} | beside
 
     @staticmethod
     def from_plain(plain: dict[str, Any]) -> "Pipeline":
         file = Fields(plain, "the pickle")
         added = {item.get("id", int): item.token() for item in file.children("added_tokens")}
         beside = {name: plain[name] for name in BESIDE_THE_FILE}
-        return read_pipeline(file, read_model(file))._replace(added=added, **beside)
+        return read_pipeline(file, model_from_plain(plain["model"]))._replace(added=added, **beside)
 
 
 def bert_steps(switches: Switches) -> tuple[tuple[Step, ...], tuple[Splitter, ...]]:
@@ -91,7 +91,7 @@ def read_normalizers(file: Fields) -> tuple[Step, ...]:
         raise UnsupportedTokenizerError(f"{file.origin}: {error}") from None
 
 
-def read_pipeline(file: Fields, model: WordPiece) -> Pipeline:
+def read_pipeline(file: Fields, model: SubwordModel) -> Pipeline:
     """The steps of a tokenizer.json round its `model`. The added tokens are left to the caller."""
     return Pipeline(
         read_normalizers(file), read_splitters(file), model, read_templates(file), read_decoder(file)

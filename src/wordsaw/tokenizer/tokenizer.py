@@ -17,10 +17,10 @@ from wordsaw.columns.threads import thread_count
 from wordsaw.hub import HUB_OPTIONS, ModelFiles
 from wordsaw.scanner._kernel import CompiledEncode
 from wordsaw.scanner.added_tokens import ROLES, AddedToken
-from wordsaw.scanner.decoding._kernel import ids_of, tokens_of
 from wordsaw.scanner.engine import Engine, ScanOptions
 from wordsaw.scanner.json_fields import checked_version
 from wordsaw.scanner.pipeline import Pipeline
+from wordsaw.scanner.vocabulary._kernel import tokens_of
 from wordsaw.tokenizer.files.loading import load
 from wordsaw.tokenizer.roles import RoleId, RoleToken
 from wordsaw.tokenizer.vocabulary import Additions, as_added
@@ -292,7 +292,7 @@ class Tokenizer(CompiledEncode):
     def get_vocab(self) -> dict[str, int]:
         """A new mapping from all tokens, added ones too, to their ids."""
         engine = self.engine
-        return {**engine.pipeline.model.vocab, **engine.added_ids}
+        return engine.pipeline.model.vocab.to_dict() | engine.added_ids
 
     @property
     def added_tokens_decoder(self) -> dict[int, AddedToken]:
@@ -333,7 +333,7 @@ class Tokenizer(CompiledEncode):
     def convert_tokens_to_ids(self, tokens: str | Iterable[str]) -> int | list[int]:
         """The id of a token, or of each. A string that is no token gets the id of the unknown token."""
         engine, listed = self.engine, [tokens] if isinstance(tokens, str) else tokens
-        ids = ids_of(listed, engine.pipeline.model.vocab, engine.added_ids, engine.unknown_id)
+        ids = engine.pipeline.model.vocab.ids_of(listed, engine.added_ids, engine.unknown_id)
         return ids[0] if isinstance(tokens, str) else ids
 
     @overload
@@ -408,7 +408,7 @@ class Tokenizer(CompiledEncode):
         with _changing:
             engine = self.engine
             old = engine.pipeline
-            additions = Additions(old.model.vocab, old.added, engine.next_id)
+            additions = Additions(old.model.vocab, old.added)
             changed = sum(additions.add(token) for token in tokens)
             pipeline = old._replace(
                 added=additions.added,

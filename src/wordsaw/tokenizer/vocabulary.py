@@ -2,39 +2,49 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import count
-from operator import index
 from typing import Any
 
-from wordsaw.hub import read_text
+from wordsaw.hub import decoded, parsed_json, read_bytes
 from wordsaw.scanner.added_tokens import FLAGS, WHITE_SPACE, AddedToken
-from wordsaw.scanner.json_fields import ID_LIMIT
-from wordsaw.scanner.subwords import check_ids
+from wordsaw.scanner.json_fields import Fields, UnsupportedTokenizerError
+from wordsaw.scanner.subwords import SubwordModel, read_model
+from wordsaw.scanner.vocabulary._kernel import cut_out_arrays, lines_of
+from wordsaw.scanner.vocabulary.mapping import ID_LIMIT, Vocabulary, packed_vocabulary, vocabulary_of
 
 
-def read_vocab(path: str) -> dict[str, int]:
+def read_vocab(path: str) -> Vocabulary:
     """A vocab.txt. The id is the line's number, and only a line feed ends a line."""
-    text = read_text(path)
-    lines = text.removesuffix("\n").split("\n") if text else []
-    if len(lines) > ID_LIMIT:
-        raise ValueError(f"{path} has {len(lines):,} lines, and a vocabulary can hold {ID_LIMIT:,}")
-    if any(separator in text for separator in "\x1c\x1d\x1e\x1f"):
-        return dict(zip([line.rstrip(WHITE_SPACE) for line in lines], count()))
-    return dict(zip(map(str.rstrip, lines), count()))
+    data = read_bytes(path)
+    decoded(data, path)
+    return packed_vocabulary(lines_of(data, WHITE_SPACE), None, path)
 
 
-def copy_vocab(vocab: Mapping[str, int] | Iterable[str]) -> dict[str, int]:
+def read_tokenizer_json(path: str) -> tuple[Fields, SubwordModel]:
+    """A tokenizer.json and its model. Only if the file is unusual or damaged does `json` read all of it."""
+    data = read_bytes(path)
+    try:
+        rest, arrays = cut_out_arrays(data)
+        file = Fields(parsed_json(rest, path), path)
+        return file, read_model(file, arrays)
+    except UnsupportedTokenizerError:
+        raise
+    except ValueError:
+        pass
+    file = Fields(parsed_json(data, path), path)
+    return file, read_model(file, {})
+
+
+def copy_vocab(vocab: Mapping[str, int] | Iterable[str]) -> Vocabulary:
     """A private copy of a caller's mapping or list of tokens."""
     if isinstance(vocab, (set, frozenset, bytes)) or not isinstance(vocab, Iterable):
         raise TypeError(
             f"vocab must be a mapping from tokens to ids or a list of tokens, not {type(vocab).__name__}"
         )
-    pairs: Iterable[tuple[Any, Any]] = vocab.items() if isinstance(vocab, Mapping) else zip(vocab, count())
-    copy = {}
-    for token, number in pairs:
+    copy = dict(vocab) if isinstance(vocab, Mapping) else list(vocab)
+    for token, number in copy.items() if isinstance(copy, dict) else zip(copy, count()):
         if not isinstance(token, str) or not hasattr(number, "__index__"):
             raise TypeError(f"vocab must map str to int, not {token!r} to {number!r}")
-        copy[str.__str__(token)] = index(number)
-    return check_ids(copy, "vocab")
+    return vocabulary_of(copy)
 
 
 def check_unknown(vocab: Mapping[str, int], unknown: str, origin: str) -> None:
@@ -80,8 +90,9 @@ def as_added(token: Any, special: bool = False) -> AddedToken:
 class Additions:
     """The added tokens of a vocabulary, while more are added."""
 
-    def __init__(self, vocab: Mapping[str, int], added: Mapping[int, AddedToken], next_id: int = 0) -> None:
-        self.vocab, self.added, self.next_id = vocab, dict(added), next_id
+    def __init__(self, vocab: Vocabulary, added: Mapping[int, AddedToken]) -> None:
+        self.vocab, self.added = vocab, dict(added)
+        self.next_id = max(vocab.end, max(added, default=-1) + 1)
         self.ids = {token.content: number for number, token in added.items()}
 
     def add(self, token: AddedToken, stated_id: int | None = None) -> bool:
@@ -101,7 +112,6 @@ class Additions:
         return token != old
 
     def _new_id(self, stated_id: int | None) -> int:
-        self.next_id = self.next_id or max(self.vocab.values(), default=-1) + 1
         if stated_id is not None and stated_id < self.next_id and stated_id == self._reference_id():
             return stated_id  # a word has it too, but the model was trained so
         if self.next_id >= ID_LIMIT:

@@ -1,3 +1,3 @@
 include "../../columns/kernel/native.py"
-include "kernel/lookups.py"
+include "../vocabulary/kernel/lookups.py"
 include "kernel/joiner.py"

@@ -5,15 +5,22 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from wordsaw.advice import OptionError, warn
-from wordsaw.hub import ModelFiles, read_json
+from wordsaw.hub import ModelFiles
 from wordsaw.scanner.added_tokens import ROLES
 from wordsaw.scanner.json_fields import Fields, refuse
 from wordsaw.scanner.pipeline import GENERIC, Pipeline, bert_steps, read_normalizers, read_pipeline
 from wordsaw.scanner.splitters import read_splitters
-from wordsaw.scanner.subwords import WordPiece, read_model
+from wordsaw.scanner.subwords import WordPiece
 from wordsaw.tokenizer.files.families import BERT, FAMILIES, NO_TYPES, Family, class_name
 from wordsaw.tokenizer.files.special_tokens import DeclaredTokens
-from wordsaw.tokenizer.vocabulary import Additions, check_unknown, copy_vocab, looks_cased, read_vocab
+from wordsaw.tokenizer.vocabulary import (
+    Additions,
+    check_unknown,
+    copy_vocab,
+    looks_cased,
+    read_tokenizer_json,
+    read_vocab,
+)
 from wordsaw.unicode.rules import Switches
 
 #: `model_max_length` of a model that states none. transformers has the same value.
@@ -77,9 +84,10 @@ def _find(files: ModelFiles, options: Fields) -> Found:
     name = class_name(chosen, None) if chosen else class_name(declared, model_type)
     path = files.file or files.find("tokenizer.json") or files.find("vocab.txt")
     if path and path.lower().endswith(".json"):
-        file = Fields(read_json(path), path)
-        model = read_model(file)
+        file, model = read_tokenizer_json(path)
         _check_class(name, files.name)
+        if not isinstance(model, WordPiece):
+            refuse(path, type(model).__name__)
         return Found(model, path, name or GENERIC, file, config, files)
     _check_class(name, files.name)
     if not path:

@@ -17,7 +17,7 @@ from cython.cimports.wordsaw.columns.cpu import likely, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, i32, i64, size, u16, u32, u64
-    from wordsaw.scanner.decoding.kernel.lookups import checked_id, out_of_range
+    from wordsaw.scanner.vocabulary.kernel.lookups import checked_id, out_of_range
 
 Units: Any = cython.typedef(pointer[u16])
 Piece: Any = cython.struct(start=u32, size_and_flags=u32)

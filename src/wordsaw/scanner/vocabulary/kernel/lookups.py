@@ -1,4 +1,4 @@
-"""Tokens for ids and ids for tokens, over lists."""
+"""Checks ids, and gives their tokens."""
 
 from operator import index as as_integer
 from typing import Any
@@ -41,14 +41,3 @@ def checked_id(item: object, count: size) -> size:
 def tokens_of(ids: Any, tokens: list[Any]) -> list[str]:
     """The token of each id. The caller never changes `tokens`."""
     return [tokens[checked_id(item, len(tokens))] for item in ids]
-
-
-def ids_of(tokens: Any, vocab: Any, added: Any, unknown_id: Any) -> list[int]:
-    known: dict[str, int] = vocab
-    ids: list[int] = []
-    for token in tokens:
-        if not isinstance(token, str):
-            raise TypeError(f"token {len(ids)} is {type(token).__name__}, not str")
-        number: Any = known.get(token)
-        ids.append(added.get(token, unknown_id) if number is None else number)
-    return ids

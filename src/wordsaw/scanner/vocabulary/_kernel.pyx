@@ -1,0 +1,6 @@
+include "../../columns/kernel/native.py"
+include "kernel/packing.py"
+include "kernel/table.py"
+include "kernel/lookups.py"
+include "kernel/json_arrays.py"
+include "kernel/protobuf.py"
