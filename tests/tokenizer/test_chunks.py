@@ -1,36 +1,76 @@
-"""`Tokenizer.chunk`."""
+"""`Tokenizer.chunk` and `chunk_spans`."""
 
 import copy
 from itertools import chain, pairwise
+from random import Random
 
+import pyarrow
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tests.batches.comparing import ours, reference
-from tests.batches.test_against_reference import PIECES
-from wordsaw import AddedToken
+from tests.batches.comparing import ours
+from tests.tokenizer.chunking import KINDS, check_random_chunks, small_tokenizers
+from wordsaw import AddedToken, TextDataset
 
-texts = st.lists(st.sampled_from([*PIECES, "qzx" * 20, "k" * 150, " " * 300]), max_size=30).map("".join)
 PROSE = " ".join(f"Sawyer {number} doesn't cut unaffable snowboarders." for number in range(60))
 
 
-@given(texts, st.integers(5, 30))
-def test_the_slices_fit_and_join_up_to_the_text(text, max_tokens):
-    slices = ours().chunk(text, max_tokens)
-    assert "".join(slices) == text
-    assert all(each and len(reference().encode(each)) <= max_tokens for each in slices)
+def chunk(text, room, **options):
+    return ours().chunk(text, room + 2, **options)
 
 
-@given(texts, st.integers(5, 30), st.integers(1, 27))
-def test_overlapping_slices_fit_and_leave_no_gap(text, max_tokens, overlap):
-    slices = ours().chunk(text, max_tokens, min(overlap, max_tokens - 3))
-    assert all(len(reference().encode(each)) <= max_tokens for each in slices)
-    ends = {0}  # a slice may occur in several places, so follow each
-    for each in slices:
-        starts = [start for start in range(max(ends) + 1) if text.startswith(each, start)]
-        ends = {start + len(each) for start in starts for end in ends if start <= end < start + len(each)}
-    assert len(text) in ends
+@pytest.mark.parametrize("kind", KINDS)
+def test_chunks_fit_and_leave_no_gap(kind):
+    random = Random(kind)
+    for _ in range(300):
+        check_random_chunks(random, *small_tokenizers(kind))
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        ["One is here.\n\n", "Two is here.\nSo is he. It is."],
+        ["One is here.\r\n\r\n", "Two is here.\r\nSo is he. It is."],
+        ["One is here.\n", "Two is here. So is he. It is."],
+        ["One is here. ", "Two is here, so is he, it is."],
+        ["One is here. ", "Two is here\nand so is he\nand it is."],
+        ['One is "here." ', '"Two" is here, so is he.'],
+        ["One is here, ", "with Dr. Oak and J. Smith and all."],
+        ["One is here, ", "two is here and so is he and it is."],
+        ["one is here. ", "two is here, so is he, it is."],
+        ["他说：“好。”", "我们走吧，天黑了。"],
+        ["これは木。", "それは山、あれは川、海。"],
+        ["यह घर है। ", "वह घर है, यह भी, वह भी।"],
+    ],
+)
+def test_a_cut_falls_at_the_greatest_end(chunks):
+    text = "".join(chunks)
+    assert chunk(text, len(ours().tokenize(text)) - 1) == chunks
+
+
+def test_a_paragraph_that_fits_stays_whole():
+    paragraphs = [f"This is number {number}. It has two parts.\n\n" for number in range(9)]
+    assert chunk("".join(paragraphs), 16) == paragraphs
+
+
+@pytest.mark.parametrize("text", [PROSE[:600] + "\n\nEnd.", "a " * 130 + ". End.", "北" * 130])
+def test_the_tail_is_no_scrap(text):
+    room = len(ours().tokenize(text)) - 1
+    assert [len(ours().tokenize(each)) >= room / 4 for each in chunk(text, room)] == [True, True]
+
+
+def test_a_column_gives_what_each_text_does(monkeypatch):
+    monkeypatch.setattr("wordsaw.tokenizer.chunks.GROUP_CHARACTERS", 1000)
+    texts = [PROSE, None, "", "北京😀。" * 40, "a"] * 3
+    for method in ours().chunk, ours().chunk_spans:
+        expected = [None if text is None else method(text, 20, 3) for text in texts]
+        assert method(texts, 20, 3) == method(pyarrow.array(texts), 20, 3, threads=2) == expected
+        assert method([], 20) == []
+
+
+def test_chunks_are_a_step_of_a_dataset(tmp_path):
+    (tmp_path / "a.txt").write_text(f"{PROSE}\nHi.\n")
+    rows = TextDataset(tmp_path / "a.txt").map(ours().chunk, max_tokens=20)
+    assert [row["text"] for row in rows] == ours().chunk([PROSE, "Hi."], 20)
 
 
 @pytest.mark.parametrize("max_tokens", [5, 16, 128])
@@ -38,7 +78,6 @@ def test_overlapping_slices_fit_and_leave_no_gap(text, max_tokens, overlap):
 def test_cuts_between_words_change_no_token(text, max_tokens):
     pieces = [ours().tokenize(each) for each in ours().chunk(text, max_tokens + 3)]
     assert list(chain.from_iterable(pieces)) == ours().tokenize(text)
-    assert min(map(len, pieces[:-1])) >= max_tokens - 8
 
 
 def test_a_cut_prefers_white_space():
@@ -69,7 +108,7 @@ def test_added_tokens_are_kept_whole():
 def test_short_and_empty_texts():
     assert ours().chunk("", 8) == []
     assert ours().chunk(" \n", 8) == [" \n"]
-    assert ours().chunk("a b", 4) == ["a b"]
+    assert ours().chunk("a b", 4) == ours().chunk("a b", 10**30) == ["a b"]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +118,7 @@ def test_short_and_empty_texts():
         (("a", 8, 6), ValueError, "overlap=6 must be less than the 6"),
         (("a", 8, -1), ValueError, "must be at least 0"),
         (("a \u09cb", 3), ValueError, "character 2 .* Raise max_tokens"),
+        ((["a", "a \u09cb"], 3), ValueError, "character 2 of row 1"),
         ((3, 8), TypeError, "not int"),
     ],
 )

@@ -8,7 +8,16 @@ from tokenizers import PreTokenizedString, Regex, Tokenizer, models, pre_tokeniz
 
 from wordsaw.unicode.classes import characters_in
 from wordsaw.unicode.normalization import normalization
-from wordsaw.unicode.steps import Precompiled, write_steps
+from wordsaw.unicode.steps import (
+    BLANK_RUNS,
+    FORMS,
+    Lowercase,
+    NormalForm,
+    Precompiled,
+    Replace,
+    StripAccents,
+    write_steps,
+)
 
 AWKWARD = [
     *"aeoAEIsx'`\" \t\r\n\0\x01\x85\xa0\xad²©éẹǻİΣẞ¨ﬁ㌀ﷺ，™‼北\uf900😀▁",
@@ -108,3 +117,29 @@ class Comparison:
         assert self.as_the_scanner_does(text) == (result, origins), ascii(text)
         if not self.shifts_spans(text):
             assert origins == reference_origins(self.theirs, text), ascii(text)
+
+
+def random_step(random, alphabet):
+    def text(least):
+        return "".join(random.choices(alphabet, k=random.randint(least, 3))).replace("\0", "0")
+
+    return random.choice(
+        [
+            *(*map(NormalForm, FORMS), Lowercase(), StripAccents()),
+            *(Replace(text(1), text(0)) for _ in range(3)),
+            Replace(random.choice(list(BLANK_RUNS)), text(0), regex=True),
+        ]
+    )
+
+
+def check_a_random_sequence(random, texts):
+    alphabet = random.sample(AWKWARD, 12) + random.sample("e\u0301\u0323 é\u200d©\u0600", 3)
+    steps = [random_step(random, alphabet) for _ in range(random.randint(1, 3))]
+    if random.random() < 0.6:
+        sources = ["".join(random.choices(alphabet, k=random.choice([1, 1, 2, 2, 3]))) for _ in range(12)]
+        images = ["".join(random.choices(alphabet, k=random.randint(0, 3))) for _ in sources]
+        rules = {a: b for a, b in zip(sources, images, strict=True) if "\0" not in a + b}
+        steps.insert(random.randint(0, len(steps)), Precompiled(charsmap(rules)))
+    comparison = Comparison(tuple(steps))
+    for _ in range(texts):
+        comparison.check(random_text(random, alphabet))

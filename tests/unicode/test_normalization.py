@@ -6,12 +6,18 @@ from random import Random
 
 import pytest
 
-from tests.unicode.normalizers import AWKWARD, RULES, Comparison, charsmap, random_text, reference
+from tests.unicode.normalizers import (
+    RULES,
+    Comparison,
+    charsmap,
+    check_a_random_sequence,
+    random_text,
+    reference,
+)
 from wordsaw.unicode.classes import characters_in
 from wordsaw.unicode.normalization import normalization
 from wordsaw.unicode.rules import tables
 from wordsaw.unicode.steps import (
-    BLANK_RUNS,
     FORMS,
     BertNormalizer,
     Lowercase,
@@ -47,32 +53,6 @@ def test_awkward_text_is_normalised_as_by_the_reference(name):
     comparison, random = Comparison(SEQUENCES[name]), Random(name)
     for _ in range(1500):
         comparison.check(random_text(random))
-
-
-def random_step(random, alphabet):
-    def text(least):
-        return "".join(random.choices(alphabet, k=random.randint(least, 3))).replace("\0", "0")
-
-    return random.choice(
-        [
-            *(NFC, NFKC, NFD, NFKD, Lowercase(), StripAccents()),
-            *(Replace(text(1), text(0)) for _ in range(3)),
-            Replace(random.choice(list(BLANK_RUNS)), text(0), regex=True),
-        ]
-    )
-
-
-def check_a_random_sequence(random, texts):
-    alphabet = random.sample(AWKWARD, 12) + random.sample("e\u0301\u0323 é\u200d©\u0600", 3)
-    steps = [random_step(random, alphabet) for _ in range(random.randint(1, 3))]
-    if random.random() < 0.6:
-        sources = ["".join(random.choices(alphabet, k=random.choice([1, 1, 2, 2, 3]))) for _ in range(12)]
-        images = ["".join(random.choices(alphabet, k=random.randint(0, 3))) for _ in sources]
-        rules = {a: b for a, b in zip(sources, images, strict=True) if "\0" not in a + b}
-        steps.insert(random.randint(0, len(steps)), Precompiled(charsmap(rules)))
-    comparison = Comparison(tuple(steps))
-    for _ in range(texts):
-        comparison.check(random_text(random, alphabet))
 
 
 @pytest.mark.parametrize(

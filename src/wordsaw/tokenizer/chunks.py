@@ -68,9 +68,10 @@ class Chunker:
     def _spans_of(self, texts: list[str], first_row: int | None) -> list[Spans]:
         rows, long_rows = self._plan(texts)
         slices = [texts[row][start:end] for row in long_rows for start, end in rows[row]]
-        counts = (
-            memoryview(self.engine.count(slices, self.counting, self.threads)).cast("q") if slices else [0]
-        )
+        if not slices:
+            return rows
+        counted: Any = self.engine.count(slices, self.counting, self.threads)
+        counts = memoryview(counted).cast("q")
         if max(counts) > self.room:
             fitting = (count <= self.room for count in counts)
             for row in long_rows:

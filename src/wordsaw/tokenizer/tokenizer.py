@@ -219,19 +219,45 @@ class Tokenizer(CompiledEncode):
         words: list[str] = self.engine.scanner.words(text, self.split_special_tokens)
         return words
 
-    def chunk(self, text: str, max_tokens: int, overlap: int = 0) -> list[str]:
-        """Slices of `text` that each encode to at most `max_tokens`, special tokens included.
+    @overload
+    def chunk(  # type: ignore[overload-overlap]
+        self, text: str, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+    ) -> list[str]: ...
+    @overload
+    def chunk(
+        self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+    ) -> list[list[str]]: ...
+    @column_form()
+    def chunk(self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None) -> Any:
+        """Slices of a text, or of each of several, that encode to at most `max_tokens` with special tokens.
 
-        Cuts fall between words unless one word is too long. Each slice repeats up to `overlap` tokens of
-        the one before; with none, the slices join up to `text`.
+        Cuts prefer the end of a paragraph, then of a sentence, a clause and a word. Each slice repeats up to
+        `overlap` tokens of the one before; with none, the slices join up to the text.
 
         >>> tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw", "##s", "!"])
-        >>> tok.chunk("Saws saw saws!", 5)
-        ['Saws saw ', 'saws!']
+        >>> tok.chunk("Saws! Saw saws!", 7)
+        ['Saws! ', 'Saw saws!']
         """
         from wordsaw.tokenizer.chunks import Chunker
 
-        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap).slices(text)
+        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).slices(text)
+
+    @overload
+    def chunk_spans(  # type: ignore[overload-overlap]
+        self, text: str, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+    ) -> list[tuple[int, int]]: ...
+    @overload
+    def chunk_spans(
+        self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+    ) -> list[list[tuple[int, int]]]: ...
+    @column_form()
+    def chunk_spans(
+        self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+    ) -> Any:
+        """The `(start, end)` in its text of each of the slices that `chunk` gives."""
+        from wordsaw.tokenizer.chunks import Chunker
+
+        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).spans(text)
 
     # Ids to text.
 
