@@ -5,15 +5,23 @@ import runpy
 import struct
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from importlib.metadata import distribution
+from itertools import accumulate
 from pathlib import Path
+
+from wordsaw.chinese._segmenter import IDF_SCALE, TAG_NAMES
 
 DATA = Path(__file__).parent.parent / "src/wordsaw/chinese/data"
 SHA256 = {
     "dict.txt": "7197c3211ddd98962b036cdf40324d1ea2bfaa12bd028e68faa70111a88e12a8",
     "finalseg/prob_emit.py": "27d46b1c9efe4dd148fde8be042a21be40e3562d0c7f1273f9de7abae12ebb8d",
+    "posseg/prob_emit.py": "dd82a34938b4059be6026ffed621c3f7121013ae587038269ee8419bdaaada81",
+    "analyse/idf.txt": "501b70ec56c34d90f3f590f1918ca4b1bd617d5b46cd99bd6d17c7de6e4f80ed",
 }
-STATES = "MBES"  # the order in kernel/unknown_words.py
+PLACES = "MBES"  # the order in kernel/unknown_words.py
+HAN = [chr(point) for point in range(0x4E00, 0x9FD6)]
+TAG_NUMBERS = {name: number for number, name in enumerate(TAG_NAMES)}
 NEVER = -3.14e100  # jieba's logarithm of probability 0
 
 
@@ -28,42 +36,103 @@ def pack(code: str, values: list[int] | list[float]) -> bytes:
     return struct.pack(f"<{len(values)}{code}", *values)
 
 
-def word_tables() -> dict[str, bytes]:
-    """The total with the different frequencies, and the columns that `Dictionary.load_nodes` reads."""
-    lines = [line.split(" ") for line in source("dict.txt").read_text("utf-8").splitlines()]
-    nodes = {word[:length]: 0 for word, *_ in lines for length in range(len(word))}
-    nodes |= {word: int(frequency) for word, frequency, _ in lines}
+def table(name: str) -> dict:
+    return runpy.run_path(str(source(f"{name}.py")))["P"]
+
+
+def fields(name: str) -> list[list[str]]:
+    return [line.split(" ") for line in source(name).read_text("utf-8").splitlines()]
+
+
+def ranked(values: Iterable) -> dict:
+    """The place of each different value in sorted order."""
+    return {value: rank for rank, value in enumerate(sorted(set(values)))}
+
+
+def word_tables() -> tuple[list[str], list[bytes]]:
+    """The nodes of the trie in order, and what `shipped_dictionary` reads."""
+    lines = fields("dict.txt")
+    nodes = {word[:length]: (0, 0) for word, *_ in lines for length in range(len(word))}
+    nodes |= {word: (int(frequency), TAG_NUMBERS[tag]) for word, frequency, tag in lines}
     total = sum(int(frequency) for _, frequency, _ in lines)  # a repeated word counts twice
-    frequencies = sorted(set(nodes.values()))
-    ranks = {frequency: rank for rank, frequency in enumerate(frequencies)}
+    ranks = ranked(nodes.values())
     children = Counter(node[:-1] for node in nodes if node)
     uses = Counter()
-    for node, frequency in nodes.items():
+    for node, (frequency, _) in nodes.items():
         uses[node[:1]] += frequency
     # Common characters come first, so that their words find their first slots free.
     rows = sorted(nodes, key=lambda node: (len(node), -uses[node[:1]], node))
-    units = [ord(row[-1]) if row else 0 for row in rows]
-    table = units + [ranks[nodes[row]] for row in rows] + [children[row] for row in rows]
-    return {"jieba_frequencies.bin": pack("I", [total, *frequencies]), "jieba_words.bin": pack("H", table)}
-
-
-def hmm_table() -> bytes:
-    start, moves, emissions = (
-        runpy.run_path(str(source(f"finalseg/prob_{name}.py")))["P"] for name in ("start", "trans", "emit")
-    )
-    values = [
-        moves[before][state] for row in ("MEME", "BSBS") for before, state in zip(row, STATES, strict=True)
+    return rows, [
+        pack("H", [ord(row[-1]) if row else 0 for row in rows]),
+        pack("H", [children[row] for row in rows]),
+        pack("H", [ranks[nodes[row]] for row in rows]),
+        pack("I", [total, *(frequency for frequency, _ in ranks)]),
+        bytes(tag for _, tag in ranks),
     ]
-    values += [start[state] for state in STATES] * 2
-    values += [emissions[state].get(chr(point), NEVER) for point in range(0x4E00, 0x9FD6) for state in STATES]
-    return pack("d", values)
 
 
-def tables() -> dict[str, bytes]:
-    """Each file's content before compression."""
-    return {**word_tables(), "jieba_hmm.bin": hmm_table()}
+def idf_tables(rows: list[str]) -> list[bytes]:
+    """What `shipped_idf` reads: values for the dictionary's nodes, and the words that it lacks."""
+    lines = fields("analyse/idf.txt")
+    idf = {word: round(float(value) * IDF_SCALE) for word, value in lines}
+    assert all(idf[word] / IDF_SCALE == float(value) for word, value in lines)
+    median = sorted(idf.values())[len(idf) // 2]
+    ranks = ranked([0, *idf.values()])
+    column = pack("H", [ranks[idf.pop(row, 0)] for row in rows])
+    others = "".join(f"{word} {idf[word]}\n" for word in sorted(idf, key=lambda word: (idf[word], word)))
+    return [column, pack("Q", [median, *ranks]), others.encode()]
+
+
+def hmm_tables() -> list[bytes]:
+    start, moves, emissions = (table(f"finalseg/prob_{name}") for name in ("start", "trans", "emit"))
+    values = [
+        moves[before][place] for row in ("MEME", "BSBS") for before, place in zip(row, PLACES, strict=True)
+    ]
+    values += [start[place] for place in PLACES] * 2
+    values += [emissions[place].get(character, NEVER) for character in HAN for place in PLACES]
+    return [pack("d", values)]
+
+
+def tagger_tables() -> list[bytes]:
+    """The fields of `TagModel` in kernel/tag_model.py."""
+    start, moves, emissions = (table(f"posseg/prob_{name}") for name in ("start", "trans", "emit"))
+    limits = table("posseg/char_state_tab")
+    states = ranked(state for state in moves if moves[state])
+    # No move leads to the other states, and they neither start a run nor emit, so they never win.
+    assert {state for targets in moves.values() for state in targets} == set(states)
+    assert all(state in states or (start[state] == NEVER and not emissions[state]) for state in moves)
+    emitters = {character: sorted(limits.get(character, ())) for character in HAN}
+    for state in states:
+        for character in emissions[state].keys() & emitters.keys():
+            if state not in emitters[character]:
+                emitters[character].append(state)
+    listed = [(state, emissions[state].get(each, NEVER)) for each in HAN for state in emitters[each]]
+    ranks = ranked([NEVER, *(score for _, score in listed)])
+    described = []
+    for place, tag in states:
+        begin = states.get(("B", tag), 0)
+        described += [TAG_NUMBERS[tag], PLACES.index(place), begin, states.get(("M", tag), begin)]
+    return [
+        bytes(described),
+        pack("d", [start[state] for state in states]),
+        pack("d", [moves[before].get(state, float("-inf")) for state in states for before in states]),
+        pack("d", list(ranks)),
+        pack("I", list(accumulate(map(len, emitters.values()), initial=0))),
+        bytes(states[state] for state, _ in listed),
+        pack("H", [ranks[score] for _, score in listed]),
+        bytes(len(limits.get(character, ())) for character in HAN),
+    ]
+
+
+def files() -> dict[str, list[bytes]]:
+    """Each file's tables before compression."""
+    rows, words = word_tables()
+    return {"words": words, "hmm": hmm_tables(), "tagger": tagger_tables(), "idf": idf_tables(rows)}
 
 
 if __name__ == "__main__":
-    for name, content in tables().items():
-        (DATA / name).write_bytes(pack("I", [len(content)]) + zlib.compress(content, 9))
+    for name, tables in files().items():
+        with open(DATA / f"jieba_{name}.bin", "wb") as file:
+            for content in tables:
+                packed = zlib.compress(content, 9)
+                file.write(pack("I", [len(packed), len(content)]) + packed)

@@ -41,9 +41,29 @@ def file(tmp_path):
         "云计算\t5\tn\n李小福\t2\t\n创新办\t\ti\n星河计划\t\t\nEdu Trust认证\t2000\tnz\n",
         "云计算   5  n\n李小福\u30002\n创新办\xa0i\n\ufeff星河计划\nEdu Trust认证 \t 2000 nz\n",
         "云计算 n 5\n李小福 2\n创新办 i\n星河计划\nEdu Trust认证 nz 2000\n",
+        "云计算,5,n\n李小福,2,\n创新办,,i\n星河计划,,\nEdu Trust认证,2000,nz\n,,\n",
+        "云计算; 5; n\n李小福;2\n创新办;i\n星河计划\nEdu Trust认证; 2000; nz\n",
+        "云计算，5，n\n李小福|2\n创新办，i\n星河计划\nEdu Trust认证,nz,2000\n",
+        '"云计算","5","n"\n"李小福"\t"2"\n"创新办" i\n"星河计划"\n"Edu Trust认证",2000,nz\n',
+        "云计算\t5.0\tn\n李小福,2.0\n创新办\t\ti\n星河计划\nEdu Trust认证 ２０００ nz\n",
     ],
-    ids=["BOM", "CRLF", "CR", "blank", "unended", "tabs", "spaces", "tag first"],
+    ids=[
+        "BOM",
+        "CRLF",
+        "CR",
+        "blank",
+        "unended",
+        "tabs",
+        "spaces",
+        "tag first",
+        "commas",
+        "semicolons",
+        "others",
+        "quotes",
+        "numbers",
+    ],
 )
+@pytest.mark.filterwarnings("error")
 def test_variants_read_like_the_clean_file(file, content):
     assert pickle.dumps(loaded(file(content))) == pickle.dumps(loaded(file(CLEAN)))
 
@@ -78,27 +98,75 @@ def test_clean_lines_give_jiebas_dictionary(lines):
     ("line", "word"),
     [
         ("new york 5", "new york"),
-        ("Web 2.0", "Web 2.0"),
+        ("Web 2.0 10", "Web 2.0"),
+        ("log in 5", "log in"),
+        ("Apple TV", "Apple TV"),
+        ("hello,world", "hello,world"),
+        ("2,4-二硝基苯酚 10 n", "2,4-二硝基苯酚"),
+        ("benzene-1,2-diol", "benzene-1,2-diol"),
+        ("云计算,5 10", "云计算,5"),
         ("工业 4.0 10", "工业 4.0"),
-        ("小米 14 Pro", "小米 14 Pro"),
-        ("a 5 N", "a 5 N"),
         ("1,000", "1,000"),
         ("好好学习，天天向上 i", "好好学习，天天向上"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_words_with_spaces_and_symbols(line, word):
     assert loaded([line]).lcut(f"和{word}和") == ["和", word, "和"]
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    "line",
+    ("line", "frequency", "tag"),
     [
-        *("云计算 5.0", "云计算 -5 n", "cloud -5", "云计算 5 NR", "云计算\t5\tn\tmore", "云计算\tmany\t5"),
-        *("云计算,5,n", "云计算;5", "云计算,n", "云计算，5", '"云计算","5"', "云计算,,", "云计算 5 n extra"),
-        *("云计算 99999999999999999999999", "云" * 1001),
+        ("iPhone15 10 PRODUCT", 10, "PRODUCT"),
+        ("iPhone15 10 brand_2", 10, "brand_2"),
+        ("iPhone15,10,Product", 10, "Product"),
+        ("iPhone15\t10\t产品", 10, "产品"),
+        ("iPhone15\tPRODUCT", 1, "PRODUCT"),
+        ("iPhone15,nz", 1, "nz"),
     ],
-    ids=lambda line: line[:12],
 )
+def test_a_tag_need_not_be_one_of_jiebas(line, frequency, tag):
+    segmenter = loaded([line])
+    assert (segmenter.FREQ["iPhone15"], segmenter.tag("买iPhone15")[1]) == (frequency, ("iPhone15", tag))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        " 5.0",
+        " -5",
+        " 44l0",
+        "\t4410x",
+        "\t1,000",
+        " 1,000",
+        ",5O",
+        ",1.5",
+        " 1e3",
+        " " + "9" * 23,
+        "\t" + "9" * 23,
+    ],
+)
+@pytest.mark.parametrize("tag", ["", "nz"])
+def test_a_word_with_a_mistyped_frequency_is_added_without_it(file, fields, tag):
+    with pytest.warns(UserWarning, match=r"words\.txt, line 3: added .*'云计算'") as caught:
+        segmenter = loaded(
+            file(f"李小福 2 nr\r\n\r\n云计算{fields}{fields[0] + tag if tag else ''}\r\n星河计划")
+        )
+    clean = loaded(["李小福 2 nr", f"云计算 {tag}", "星河计划"])
+    assert segmenter.tag("李小福的云计算星河计划") == clean.tag("李小福的云计算星河计划")
+    assert segmenter.FREQ["云计算"] == clean.FREQ["云计算"]
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_line_with_two_readings_gives_both():
+    with pytest.warns(UserWarning, match="line 1: added both '杭研 14 Pro' and '杭研'.*; and 2 more"):
+        segmenter = loaded(["杭研 14 Pro"] * 7)
+    assert segmenter.lcut("杭研 14 Pro和杭研", HMM=False) == ["杭研 14 Pro", "和", "杭研"]
+
+
+@pytest.mark.parametrize("line", ["云" * 1001, "云 " * 1001, "a\0b\0"], ids=["long", "longer", "UTF-16"])
 def test_a_bad_line_is_named_and_changes_nothing(file, line):
     segmenter = loaded(["创新办 3"])
     before = pickle.dumps(segmenter)
@@ -110,7 +178,7 @@ def test_a_bad_line_is_named_and_changes_nothing(file, line):
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16", "big5"])
 @pytest.mark.parametrize("method", ["load_userdict", "set_dictionary"])
 def test_another_encoding_is_named(file, method, encoding):
-    with pytest.raises(ValueError, match=r"words\.txt is not UTF-8"):
+    with pytest.raises(ValueError, match=r"words\.txt is not UTF-8 at line 1"):
         getattr(Segmenter(), method)(file("北京 5\n".encode(encoding)))
 
 

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import wordsaw.jieba
 from tests.chinese.jieba_reference import Reference, assert_same_words
 from wordsaw import Segmenter
-from wordsaw.chinese.dictionary_files import read_data
+from wordsaw.chinese.shipped import read_tables
 
 HERE = Path(__file__).parent
 CASES = [json.loads(line) for line in (HERE / "jieba_cases.jsonl").read_bytes().splitlines()]
@@ -53,10 +53,11 @@ def test_recorded_case(case):
     assert result == case["expected"]
 
 
+@pytest.mark.slow
 def test_shipped_data_is_what_its_generator_makes():
-    tables = runpy.run_path(str(HERE.parent.parent / "tools/make_jieba_data.py"))["tables"]()
-    assert len(tables) == 3
-    assert [name for name, content in tables.items() if read_data(name) != content] == []
+    files = runpy.run_path(str(HERE.parent.parent / "tools/make_jieba_data.py"))["files"]()
+    assert len(files) == 4
+    assert [name for name, tables in files.items() if read_tables(name) != tables] == []
 
 
 def test_every_frequency_is_jiebas(reference):
@@ -124,6 +125,13 @@ def test_a_million_of_one_character_ends(character):
     assert len(Segmenter().cut_batch([text], cut_all=True)) == 1
 
 
+def test_spans_are_a_column_of_their_own():
+    located = Segmenter().cut_batch(["😀永和服装", None, "北京"], spans=True)
+    assert located.words.to_list() == [["😀", "永和", "服装"], None, ["北京"]]
+    assert located.spans.to_list() == [[(0, 1), (1, 3), (3, 5)], None, [(0, 2)]]
+    assert pyarrow.array(located).to_pylist()[1:] == [None, [{"word": "北京", "start": 0, "end": 2}]]
+
+
 def test_bytes_are_utf8():
     assert Segmenter().lcut(SENTENCE.encode()) == Segmenter().lcut(SENTENCE)
     with pytest.raises(UnicodeDecodeError):
@@ -137,9 +145,11 @@ def test_wrong_arguments_are_named():
     with pytest.raises(TypeError, match="not NoneType"):
         segmenter.lcut(None)
     with pytest.raises(ValueError, match="not bytes"):
-        segmenter.tokenize(b"abc")
+        list(segmenter.tokenize(b"abc"))
     with pytest.raises(ValueError, match="only one"):
         segmenter.cut_batch([], cut_all=True, search=True)
+    with pytest.raises(ValueError, match="full mode has no spans"):
+        segmenter.cut_batch([], cut_all=True, spans=True)
 
 
 def test_module_functions_share_one_segmenter(reference, monkeypatch):
@@ -154,7 +164,7 @@ def test_module_functions_share_one_segmenter(reference, monkeypatch):
 
 
 def test_a_new_process_loads_no_heavy_library_and_writes_no_file(tmp_path):
-    code = "import sys, wordsaw.jieba as j; j.lcut('北京'); print({'numpy', 'jieba'} & set(sys.modules))"
+    code = "import sys, wordsaw.jieba as j; j.lcut('北京'); print({'numpy', 'logging'} & set(sys.modules))"
     env = {**os.environ, "TMPDIR": str(tmp_path), "HOME": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env).strip() == b"set()"
     assert list(tmp_path.iterdir()) == []

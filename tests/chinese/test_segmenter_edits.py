@@ -3,9 +3,12 @@
 import copy
 import gc
 import io
+import os
 import pickle
 import random
+import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -60,6 +63,41 @@ def test_a_phrase_matches_leftmost_then_longest_until_it_is_deleted():
     assert segmenter.lcut("去New York City Hall") == ["去", "New York", " ", "City Hall"]
 
 
+@pytest.mark.parametrize("word", ["云原生\n", " 云原生\r\n", "\ufeff云原生\t", "云原生\u3000".encode()])
+def test_white_space_round_an_added_word_is_no_part_of_it(word):
+    segmenter = Segmenter()
+    segmenter.add_word(word, tag="nz\n")
+    assert segmenter.tag(" 云原生\n") == [(" ", "x"), ("云原生", "nz"), ("\n", "x")]
+    segmenter.del_word(word)
+    assert segmenter.FREQ["云原生"] == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_forked_during_an_edit_can_edit():
+    segmenter, editing, forked = Segmenter(io.StringIO(SMALL)), threading.Event(), threading.Event()
+
+    def parts():  # which are read in the middle of the edit
+        editing.set()
+        forked.wait()
+        yield from "中国"
+
+    editor = threading.Thread(target=segmenter.suggest_freq, args=(parts(), True))
+    editor.start()
+    editing.wait()
+    if not (child := os.fork()):
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(60)
+            segmenter.add_word("民杭", 900)
+            os._exit(0 if pickle.loads(pickle.dumps(segmenter)).lcut("民杭", HMM=False) == ["民杭"] else 1)
+        finally:
+            os._exit(2)
+    forked.set()
+    editor.join()
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def test_a_phrase_does_not_match_across_rows():
     segmenter = Segmenter()
     for phrase in ("a\0b", "a\nb", "a b"):
@@ -109,6 +147,7 @@ def test_a_pickle_holds_only_the_edits_and_is_the_same_after_use():
     segmenter.lcut("云计算"), segmenter.cut_batch(["云计算"])
     assert pickle.dumps(segmenter) == before
     assert len(before) < 500
+    assert b"wordsaw." not in before
 
 
 def test_eight_threads_cut_while_two_add_words():
@@ -166,7 +205,7 @@ def test_objects_do_not_pile_up_over_many_calls():
     def work(numbers):
         for number in numbers:
             text = f"{chr(0x4E00 + number % 20_000)}啊，中华人民共和国{number}"
-            segmenter.lcut(text), segmenter.tokenize(text, "search"), segmenter.add_word("杭研", 3, "n")
+            segmenter.lcut(text), list(segmenter.tokenize(text, "search")), segmenter.add_word("杭研", 3, "n")
         return sys.getallocatedblocks()
 
     before = work(range(50_000))

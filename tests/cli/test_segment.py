@@ -14,6 +14,8 @@ import pytest
         (["--no-hmm", "-d", "|"], "网易杭研 A", "网易|杭|研| |A"),
         (["--mode", "full"], "清华大学", "清华 清华大学 华大 大学"),
         (["--mode", "search"], "中国科学院", "中国 科学 学院 科学院 中国科学院"),
+        (["--tags"], "我爱北京 2024", "我/r 爱/v 北京/ns  /x 2024/m"),
+        (["--tags", "--no-hmm", "-d", "|"], "北京2024", "北京/ns|2024/eng"),
         (["--into", "characters"], "北京 is 5€!", "北 京 is 5€!"),
         (["--into", "characters", "--sacrebleu"], "北京 is 5€!", "北 京 is 5 € !"),
         (["--into", "bleu", "-d", "|"], "北京, 3.5km!", "北|京|,|3.5km|!"),
@@ -35,6 +37,18 @@ def test_json_has_an_array_for_each_text(command, into, expected):
 
 def test_a_terminal_gets_slashes_and_no_control_characters(command):
     assert command("segment", "我来到\x1b", terminal=True).stdout == "我 / 来到 / \\u001b\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--tags"], ["--mode", "full"]])
+def test_a_text_is_one_line_and_drawing_passes_no_control_character(command, options):
+    shown = command("segment", "--draw", *options, "北京\n\x1b[2J\r大学", "\n好").stdout
+    assert shown.count("\n") == 2
+    assert not {"\x1b", "\r"} & set(shown)
+
+
+def test_tags_as_json_and_not_in_another_mode(command):
+    assert json.loads(command("segment", "--tags", "--json", "北京/").stdout) == [["北京", "ns"], ["/", "x"]]
+    assert "have no tags" in command("segment", "--tags", "--mode", "search", "北京").stderr
 
 
 def test_dictionaries(command, tmp_path):

@@ -1,7 +1,7 @@
 """Cuts a text one stretch at a time: a user's phrase, or as many blocks as stay in the CPU's cache."""
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, nogil, sizeof
+from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, nogil, pointer, sizeof
 from cython.cimports.libc.stdlib import free
 
 if not cython.compiled:
@@ -19,27 +19,36 @@ if not cython.compiled:
     )
     from wordsaw.chinese.kernel.overlaps import (
         BOUNDS,
+        HIDDEN,
         KEYS,
         LATTICE,
+        ORIGINS,
         POINTS,
         ROW_END,
         SPANS,
+        TAGS,
         WordBounds,
         add_all_words,
         add_search_words,
         points_of,
     )
+    from wordsaw.chinese.kernel.tag_model import StateBytes, TagModelRef
+    from wordsaw.chinese.kernel.tags import guess_tags, hide_symbols, look_up_tags
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
+        BY_USER,
         HAN,
         LINE_FEED,
         PHRASES,
         RETURN,
         STARTS_PHRASE,
+        WORDS,
         TrieRef,
         character_of,
         child,
-        rank_of,
+        descend,
+        is_word,
+        tag_of,
     )
     from wordsaw.chinese.kernel.unknown_words import join_unknown
     from wordsaw.columns.kernel.jobs import BAD_UTF8, NO_MEMORY, Job, JobRef, LaneRef, Text, reserve
@@ -53,7 +62,9 @@ SEARCH_MODE = declare(cython.const[u32], 4)
 WITH_POSITIONS = declare(cython.const[u32], 8)
 IGNORE_PHRASES = declare(cython.const[u32], 16)
 CUTS_ONLY = declare(cython.const[u32], 32)  # in accurate mode, list no bounds and leave the count at 0
-globals().update(USE_HMM=USE_HMM, FULL_MODE=FULL_MODE, SEARCH_MODE=SEARCH_MODE, WITH_POSITIONS=WITH_POSITIONS)
+AS_PAIRS = declare(cython.const[u32], 64)  # tagged words are jieba's `pair` objects, not tuples
+globals().update(USE_HMM=USE_HMM, FULL_MODE=FULL_MODE, SEARCH_MODE=SEARCH_MODE)
+globals().update(WITH_POSITIONS=WITH_POSITIONS, AS_PAIRS=AS_PAIRS)
 
 STRETCH = declare(cython.const[size], 1024)
 LARGEST_SPARE = declare(cython.const[size], 131072)  # characters and spans that an idle cutter keeps room for
@@ -65,11 +76,13 @@ class Cutter:
     """The memory and state of one thread's work.
 
     After `next_stretch`, word `n` of `count` runs from `bounds[n * stride]` to the next bound in `points()`.
+    With a `model` the words are the tagger's, and word `n` has the tag `tags[n]`.
     """
 
     scratch: Job
     lattice: Lattice
     trie: TrieRef
+    model: TagModelRef
     mode: u32
     length: size
     start: size
@@ -79,16 +92,19 @@ class Cutter:
     bounds: WordBounds
     stride: size
     count: size
+    tags: pointer[u32]
+    has_cuts: cython.bint  # `lattice.cuts` marks the words too
 
     def __cinit__(self) -> None:
-        self.scratch.lanes[POINTS].width = sizeof(u32)
+        self.scratch.lanes[POINTS].width = self.scratch.lanes[HIDDEN].width = sizeof(u32)
+        self.scratch.lanes[TAGS].width, self.scratch.lanes[ORIGINS].width = sizeof(u32), sizeof(StateBytes)
         self.scratch.lanes[LATTICE].width = bytes_per_character()
         self.scratch.lanes[BOUNDS].width = self.scratch.lanes[SPANS].width = sizeof(size)
         self.scratch.lanes[KEYS].width = sizeof(u64)
 
     def __dealloc__(self) -> None:
         lane: size
-        for lane in range(KEYS + 1):
+        for lane in range(ORIGINS + 1):
             free(self.scratch.lanes[lane].data)
 
     @cfunc
@@ -101,8 +117,8 @@ class Cutter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def begin(self, trie: TrieRef, mode: u32) -> cython.void:
-        self.trie, self.mode = trie, mode
+    def begin(self, trie: TrieRef, model: TagModelRef, mode: u32) -> cython.void:
+        self.trie, self.model, self.mode = trie, model, mode
         self.length = self.end = self.phrase_end = 0
 
     @cfunc
@@ -137,7 +153,7 @@ class Cutter:
                 while node and end < self.length:
                     node = child(self.trie, node, points[end])
                     end += 1
-                    if rank_of(self.trie, node):
+                    if is_word(self.trie, node):
                         self.phrase_start, self.phrase_end = start, end
                 if self.phrase_start == start:
                     return
@@ -171,7 +187,7 @@ class Cutter:
                 return False
             lay_out(address(self.lattice), lane.data, lane.capacity - 1)
         self.lattice.points, self.lattice.length = self.points() + self.start, length
-        return True
+        return not self.model or hide_symbols(address(self.scratch), address(self.lattice))
 
     @cfunc
     @inline
@@ -186,7 +202,9 @@ class Cutter:
             count = follow_steps(self.lattice)
         else:
             count = take_single_steps(self.lattice)
-        if self.mode & USE_HMM:
+        if self.model:
+            guess_tags(self.trie, self.model, address(self.scratch), lattice, self.mode & USE_HMM)
+        elif self.mode & USE_HMM:
             join_unknown(self.trie, lattice, count)
         else:
             join_pairs(lattice, lattice.alone, ALPHANUMERIC, ALPHANUMERIC)
@@ -209,6 +227,19 @@ class Cutter:
     @cfunc
     @nogil
     @exceptval(check=False)
+    def list_tags(self, at_phrase: cython.bint) -> cython.void:
+        self.tags = cast(pointer[u32], reserve(address(self.scratch), TAGS, self.count))
+        if self.scratch.fault:
+            return
+        if at_phrase:
+            phrase: u32 = descend(self.trie, WORDS, self.points() + self.start, self.end - self.start)
+            self.tags[0] = tag_of(self.trie, phrase) & ~BY_USER
+        else:
+            look_up_tags(self.trie, self.model, self.lattice, self.bounds, self.count, self.tags)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
     def next_stretch(self) -> cython.bint:
         """Cut the next stretch. False at the end of the text, and after a fault."""
         scratch: JobRef = address(self.scratch)
@@ -223,6 +254,7 @@ class Cutter:
         self.bounds, self.stride = cast(WordBounds, reserve(scratch, BOUNDS, self.end - self.start + 2)), 1
         if not self.bounds or not self.prepare_lattice():
             return False
+        self.has_cuts = not at_phrase and not self.mode & (FULL_MODE | SEARCH_MODE)
         if at_phrase:
             self.bounds[0], self.bounds[1], self.count = self.start, self.end, 1
         else:
@@ -235,6 +267,8 @@ class Cutter:
                     self.count = 0
                 else:
                     self.list_cuts()
+        if self.model:
+            self.list_tags(at_phrase)
         if self.mode & SEARCH_MODE:
             add_search_words(self.trie, scratch, self.bounds, self.count)
         if scratch.lanes[SPANS].used:

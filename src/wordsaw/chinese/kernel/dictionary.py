@@ -1,4 +1,4 @@
-"""The owner of a trie's memory, which fills it, copies it and lists it."""
+"""The owner of a trie's memory, which fills it and copies it."""
 
 from typing import Any, Self
 
@@ -10,9 +10,10 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
+    from wordsaw.chinese.kernel.lattice import Nodes, Shorts
     from wordsaw.chinese.kernel.placing import move_node, new_slots, payload_of, place, with_rank
-    from wordsaw.chinese.kernel.spelling import LONGEST_WORD, WordPoints, spell
     from wordsaw.chinese.kernel.trie import (
+        BY_USER,
         DIGIT,
         EDITED,
         FIRST_HAN,
@@ -20,12 +21,14 @@ if not cython.compiled:
         IN_BLOCK,
         LETTER,
         LINE_FEED,
+        NO_TAG,
         PAST_HAN,
         PHRASES,
         RETURN,
         SPLITS,
         STARTS_PHRASE,
         SYMBOL,
+        TAG_NAMES,
         UNIT,
         WORDS,
         Character,
@@ -37,19 +40,26 @@ if not cython.compiled:
         descend,
         home_of,
         plane_unit,
-        rank_in,
         rank_of,
+        tag_of,
         takes_two_units,
     )
     from wordsaw.chinese.kernel.unknown_words import EMISSIONS
     from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
 
 MOST_RANKS = declare(cython.const[size], 0x800000)
+SAME_TAG = declare(cython.const[u32], 0xFFFFFFFF)  # in an edit: the word keeps the tag that it has
+
+
+@cfunc
+@inline
+def numbers_in(column: bytes) -> Shorts:
+    return cast(Shorts, cast(cython.p_char, column))
 
 
 @cfunc
 @exceptval(check=False)
-def list_parents(children: pointer[u16], count: size, parents: Points) -> cython.void:
+def list_parents(children: Shorts, count: size, parents: Nodes) -> cython.void:
     """Fill `count + 1` zeros with each row's parent, from the numbers of children."""
     row: size
     end: size = 1
@@ -78,7 +88,7 @@ def kind_of(point: u32) -> u8:
 @final
 @cclass
 class Dictionary:
-    """Words with their frequencies, and the HMM's tables.
+    """Words with their frequencies and tags, and the HMM's tables.
 
     Inside a `with` block threads may read it without the GIL, because edits then go to a copy.
     """
@@ -90,18 +100,23 @@ class Dictionary:
     hmm: bytes
     characters: bytearray
     logs: bytearray
-    frequencies: list  # type: ignore[type-arg]
-    ranks: dict  # type: ignore[type-arg]
+    tags: bytearray
+    frequencies: list[int]
+    ranks: dict[object, int]  # those that edits have made, by frequency and tag
+    tag_names: list[str]
+    tag_numbers: dict[str, int]
 
     def __init__(self, hmm: bytes) -> None:
         """An empty dictionary."""
         if len(hmm) != sizeof(cython.double) * (EMISSIONS + 4 * (PAST_HAN - FIRST_HAN)):
             raise ValueError("the HMM's tables are damaged. Install wordsaw again.")
-        self.hmm, self.frequencies, self.ranks = hmm, [0], {0: 0}
-        self.characters, self.logs = bytearray(sizeof(Character) * (PAST_HAN + 1)), bytearray(8)
+        self.hmm, self.frequencies, self.ranks = hmm, [], {}
+        self.tag_names, self.tag_numbers = list(TAG_NAMES), {name: tag for tag, name in enumerate(TAG_NAMES)}
+        self.characters = bytearray(sizeof(Character) * (PAST_HAN + 1))
+        self.logs, self.tags = bytearray(sizeof(cython.double)), bytearray(sizeof(u32))
         self.trie.slots, self.trie.mask = new_slots(1024), 1023
         self.point_to_buffers()
-        self.trie.logs[0] = -INFINITY
+        self.rank_for(0, NO_TAG)
         point: u32
         for point in range(PAST_HAN + 1):
             character: pointer[Character] = self.trie.characters + point
@@ -124,12 +139,14 @@ class Dictionary:
     def point_to_buffers(self) -> cython.void:
         self.trie.characters = cast(pointer[Character], cast(cython.p_char, self.characters))
         self.trie.logs = cast(Doubles, cast(cython.p_char, self.logs))
+        self.trie.tags = cast(pointer[u32], cast(cython.p_char, self.tags))
         self.trie.hmm = cast(Doubles, cast(cython.p_char, self.hmm))
 
     def copy(self) -> Self:
         twin: Dictionary = Dictionary.__new__(Dictionary)
         twin.frequencies, twin.ranks = self.frequencies.copy(), self.ranks.copy()
-        twin.characters, twin.logs = self.characters.copy(), self.logs.copy()
+        twin.tag_names, twin.tag_numbers = self.tag_names.copy(), self.tag_numbers.copy()
+        twin.characters, twin.logs, twin.tags = self.characters.copy(), self.logs.copy(), self.tags.copy()
         twin.trie, twin.nodes, twin.total, twin.hmm = self.trie, self.nodes, self.total, self.hmm
         twin.trie.slots = cast(Slots, malloc(sizeof(u64) * self.capacity()))
         if not twin.trie.slots:
@@ -157,7 +174,7 @@ class Dictionary:
     @cfunc
     def rehash(self, capacity: size) -> cython.void:
         numbers: bytearray = bytearray(4 * self.capacity())
-        moved: Points = cast(Points, cast(cython.p_char, numbers))
+        moved: Nodes = cast(Nodes, cast(cython.p_char, numbers))
         slots: Slots = new_slots(capacity)
         slots[WORDS] |= payload_of(self.trie.slots[WORDS])
         node: size
@@ -187,21 +204,39 @@ class Dictionary:
         return child_by_unit(address(self.trie), parent, unit) or self.add_child(parent, unit)
 
     @cfunc
-    def rank_for(self, frequency: u64) -> u32:
-        key: object = frequency
-        known: object = self.ranks.get(key)
-        if known is not None:
-            return known
+    def add_rank(self, frequency: object, tag: u32) -> u32:
         rank: size = len(self.frequencies)
         if rank == MOST_RANKS:
-            raise ValueError(f"a dictionary can have at most {MOST_RANKS:,} different frequencies")
-        if 8 * rank == len(self.logs):
-            self.logs.extend(bytes(len(self.logs)))
+            raise ValueError(f"a dictionary can have at most {MOST_RANKS:,} pairs of a frequency and a tag")
+        if rank == cast(size, len(self.tags) // sizeof(u32)):
+            self.logs, self.tags = self.logs * 2, self.tags * 2
             self.point_to_buffers()
-        self.trie.logs[rank] = log(cast(cython.double, frequency))
-        self.frequencies.append(key)
-        self.ranks[key] = rank
+        self.trie.logs[rank], self.trie.tags[rank] = log(cast(u64, frequency)), tag
+        self.trie.has_tags |= NO_TAG < tag < BY_USER
+        self.frequencies.append(frequency)
         return rank
+
+    @cfunc
+    def rank_for(self, frequency: u64, tag: u32) -> u32:
+        key: object = frequency << 32 | tag  # quicker than a tuple
+        if frequency >> 32:
+            key = frequency, tag
+        rank: object = self.ranks.get(key)
+        if rank is None:
+            self.ranks[key] = rank = self.add_rank(frequency, tag)
+        return rank
+
+    @cfunc
+    def tag_for(self, name: object, by_user: cython.bint) -> u32:
+        """The tag of this name. None stands for the tag that a word has, and "" for none."""
+        if not name:
+            return SAME_TAG if name is None else NO_TAG
+        number: object = self.tag_numbers.get(name)
+        if number is None:
+            name.encode()  # type: ignore[attr-defined]  # columns hold UTF-8
+            self.tag_numbers[name] = number = len(self.tag_names)
+            self.tag_names.append(name)
+        return cast(u32, number) | BY_USER * by_user
 
     @cfunc
     @inline
@@ -216,13 +251,14 @@ class Dictionary:
         character: pointer[Character] = character_of(address(self.trie), point)
         if character.unit:
             character.node = child_by_unit(address(self.trie), WORDS, point)
-            rank: u32 = rank_of(address(self.trie), character.node)
-            character.log = self.trie.logs[rank] if rank else 0
+            character.log = max(self.trie.logs[rank_of(address(self.trie), character.node)], 0)
 
     @cfunc
-    def store(self, root: u32, points: Points, length: size, frequency: u64) -> cython.void:
-        """Set the frequency of a word in one of the tries, and leave the total alone."""
-        rank: u64 = self.rank_for(frequency)
+    def store(self, root: u32, points: Points, length: size, frequency: u64, tag: u32) -> cython.void:
+        """Set the frequency and tag of a word in one of the tries, and leave the total alone."""
+        if tag == SAME_TAG:
+            tag = tag_of(address(self.trie), descend(address(self.trie), root, points, length))
+        rank: u64 = self.rank_for(frequency, tag)
         self.make_room(2 * length)
         node: u32 = root
         index: size
@@ -239,21 +275,23 @@ class Dictionary:
         elif length and (length == 1 or not character_of(address(self.trie), points[0]).node):
             self.index_character(points[0])
 
-    def load_nodes(self, total: u64, frequencies: Any, table: bytes) -> None:
+    def load_nodes(self, total: u64, frequencies: list[int], tags: bytes, columns: list[bytes]) -> None:
         """Fill an empty dictionary from three columns of 16-bit numbers with a row for each node.
 
-        The rows go level by level from the root; the columns are the node's unit, the position of its
-        frequency in `frequencies`, and the number of its children.
+        The rows go level by level from the root. The columns are the node's unit, its rank in `frequencies`
+        and `tags`, and the number of its children.
         """
-        count: size = len(table) // 6
-        units: pointer[u16] = cast(pointer[u16], cast(cython.p_char, table))
-        ranks: pointer[u16] = units + count
-        children: pointer[u16] = ranks + count
-        for frequency in frequencies:
-            self.rank_for(frequency)
+        (count,) = {len(column) // sizeof(u16) for column in columns}
+        for rank in range(1, len(frequencies)):
+            self.add_rank(frequencies[rank], tags[rank])
+        self.place_rows(count, numbers_in(columns[0]), numbers_in(columns[1]), numbers_in(columns[2]))
+        self.set_total(total)
+
+    @cfunc
+    def place_rows(self, count: size, units: Shorts, ranks: Shorts, children: Shorts) -> cython.void:
         self.make_room(count)
         numbers: bytearray = bytearray(4 * count + 4)
-        nodes: Points = cast(Points, cast(cython.p_char, numbers))  # until a row is placed, its parent's row
+        nodes: Nodes = cast(Nodes, cast(cython.p_char, numbers))  # until a row is placed, its parent's row
         list_parents(children, count, nodes)
         nodes[0] = WORDS
         row: size
@@ -266,41 +304,6 @@ class Dictionary:
             self.trie.slots[nodes[row]] = with_rank(self.trie.slots[nodes[row]], ranks[row], False)
         for row in range(1, min(1 + children[0], count)):
             self.index_character(units[row])
-        self.set_total(total)
-
-    def entries(self, edited: cython.bint) -> list[tuple[int, str, int]]:
-        """The root, text and frequency of each node, or of each edited one, in no particular order."""
-        found = []
-        node: size
-        with self:
-            for node in range(WORDS, self.capacity()):
-                slot: u64 = self.trie.slots[node]
-                if slot & EDITED or (slot and node > SPLITS and not edited):
-                    spelling = spell(address(self.trie), node)
-                    if spelling is not None:
-                        found.append((*spelling, self.frequencies[rank_in(slot)]))
-        return found
-
-    def words(self) -> list[str]:
-        """All words and starts of words."""
-        return [text for root, text, _ in self.entries(False) if root == WORDS]
-
-    def restore(self, entries: Any, total: u64) -> None:
-        """Repeat the edits that `entries` listed, on a dictionary that nothing else uses yet."""
-        root: u32
-        for root, word, frequency in entries:
-            if not WORDS <= root <= SPLITS:
-                raise ValueError("the saved segmenter is damaged")
-            spelling: WordPoints = WordPoints(word)
-            self.store(root, spelling.points, spelling.length, frequency)
-        self.set_total(total)
-
-    def frequency(self, word: str) -> int | None:
-        """0 for a deleted word or the start of a word, and None if it is neither that nor a word."""
-        if len(word) > LONGEST_WORD:
-            return None
-        spelling: WordPoints = WordPoints(word)
-        return self.frequency_at(descend(address(self.trie), WORDS, spelling.points, spelling.length))
 
     @cfunc
     @inline

@@ -10,13 +10,14 @@ if not cython.compiled:
     from wordsaw.chinese.kernel.dictionary import Dictionary, kind_of
     from wordsaw.chinese.kernel.overlaps import WordBounds
     from wordsaw.chinese.kernel.spelling import WordPoints
-    from wordsaw.chinese.kernel.trie import IN_BLOCK, PHRASES, SPLITS, WORDS, descend
+    from wordsaw.chinese.kernel.trie import IN_BLOCK, NO_TAG, PHRASES, SPLITS, WORDS, descend
     from wordsaw.chinese.kernel.word_lists import as_text
     from wordsaw.columns.kernel.jobs import UCS4, Text, text_of
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u32, u64
 
 LARGEST_TOTAL = declare(cython.const[u64], 0x4000000000000000)
 NO_FREQUENCY = declare(cython.const[u64], 0x7FFFFFFFFFFFFFFF)
+globals().update(LARGEST_TOTAL=LARGEST_TOTAL)
 
 
 @cfunc
@@ -30,7 +31,7 @@ def frequency_or_one(dictionary: Dictionary, points: Points, length: size) -> u6
 def suggest(dictionary: Dictionary, text: Text) -> u64:
     """The frequency at which `text` becomes more probable than the words that it is cut into."""
     cutter: Cutter = borrow_cutter()
-    cutter.begin(address(dictionary.trie), IGNORE_PHRASES)
+    cutter.begin(address(dictionary.trie), cython.NULL, IGNORE_PHRASES)
     cutter.append(text, False)
     total: cython.double = dictionary.total
     probability: cython.double = 1
@@ -46,11 +47,11 @@ def suggest(dictionary: Dictionary, text: Text) -> u64:
 
 @cfunc
 @inline
-def store_word(dictionary: Dictionary, points: Points, length: size, frequency: u64) -> cython.void:
+def store_word(dictionary: Dictionary, points: Points, length: size, frequency: u64, tag: u32) -> cython.void:
     """Like jieba, add to the total without taking off the word's earlier frequency."""
     if frequency > LARGEST_TOTAL - dictionary.total:
         raise ValueError("the frequencies add up to more than 2**62. Scale them down.")
-    dictionary.store(WORDS, points, length, frequency)
+    dictionary.store(WORDS, points, length, frequency, tag)
     dictionary.set_total(dictionary.total + frequency)
 
 
@@ -66,14 +67,16 @@ def is_phrase(points: Points, length: size) -> cython.bint:
 
 
 @cfunc
-def add_user_word(dictionary: Dictionary, points: Points, length: size, frequency: u64) -> cython.void:
+def add_user_word(
+    dictionary: Dictionary, points: Points, length: size, frequency: u64, tag: u32
+) -> cython.void:
     if frequency == NO_FREQUENCY:
         frequency = suggest(dictionary, Text(cast(Bytes, points), length, UCS4))
-    store_word(dictionary, points, length, frequency)
+    store_word(dictionary, points, length, frequency, tag)
     if is_phrase(points, length):
-        dictionary.store(PHRASES, points, length, frequency != 0)
+        dictionary.store(PHRASES, points, length, frequency != 0, NO_TAG)
     elif length > 1 and not frequency:
-        dictionary.store(SPLITS, points, length, 1)
+        dictionary.store(SPLITS, points, length, 1, NO_TAG)
 
 
 def joining_frequency(dictionary: Dictionary, word: object) -> int:
@@ -81,11 +84,20 @@ def joining_frequency(dictionary: Dictionary, word: object) -> int:
     return suggest(dictionary, text_of(word))
 
 
-def with_word(dictionary: Dictionary, word: object, frequency: Any) -> Dictionary:
+@cython.ccall
+def with_word(dictionary: Dictionary, word: object, frequency: Any, tag: object) -> Dictionary:
     """`dictionary` with a word added, or a copy if it has readers. A frequency of None is worked out."""
     spelling: WordPoints = WordPoints(word)
     number: u64 = NO_FREQUENCY if frequency is None else min(frequency, LARGEST_TOTAL + 1)
-    if dictionary.readers:
-        dictionary = dictionary.copy()
-    add_user_word(dictionary, spelling.points, spelling.length, number)
+    dictionary = dictionary.copy() if dictionary.readers else dictionary
+    add_user_word(dictionary, spelling.points, spelling.length, number, dictionary.tag_for(tag, True))
+    return dictionary
+
+
+def with_tag(dictionary: Dictionary, word: object, tag: object) -> Dictionary:
+    """Like `with_word`, to change only a word's tag."""
+    spelling: WordPoints = WordPoints(word)
+    dictionary = dictionary.copy() if dictionary.readers else dictionary
+    frequency: u64 = dictionary.frequency_at(spelling.node_in(address(dictionary.trie))) or 0
+    dictionary.store(WORDS, spelling.points, spelling.length, frequency, dictionary.tag_for(tag, True))
     return dictionary

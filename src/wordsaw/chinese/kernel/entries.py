@@ -9,7 +9,14 @@ from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.dictionary import Dictionary
-    from wordsaw.chinese.kernel.edits import LARGEST_TOTAL, NO_FREQUENCY, add_user_word, is_phrase, store_word
+    from wordsaw.chinese.kernel.edits import (
+        LARGEST_TOTAL,
+        NO_FREQUENCY,
+        add_user_word,
+        is_phrase,
+        store_word,
+        with_word,
+    )
     from wordsaw.chinese.kernel.overlaps import is_space
     from wordsaw.chinese.kernel.spelling import check_length
     from wordsaw.chinese.kernel.trie import WORDS, TrieRef, home_of, is_placed
@@ -102,20 +109,13 @@ class Entries:
     position: size  # of the next line
     fetched: size
     start: size
-    end: size  # of what is left of the line, which at last is the word
-    frequency: u64
-    tag_start: size
-    tag_end: size
-    known_tags: Any
-    check_phrase: Any
+    end: size  # of what is left of the line
 
-    def __init__(self, content: str, known_tags: Any, check_phrase: Any) -> None:
-        """`check_phrase(word, has_frequency)` raises if a word that is not a block looks like a mistake."""
+    def __init__(self, content: str) -> None:
         text: Text = text_of(content)
         self.buffer = bytearray(4 * text.length + 4)
         self.points = cast(Points, cast(cython.p_char, self.buffer))
         self.length = read_points(address(text), self.points, text.length)
-        self.known_tags, self.check_phrase = known_tags, check_phrase
 
     @cfunc
     def text(self, start: size, end: size) -> object:
@@ -167,47 +167,35 @@ class Entries:
         return start if start > self.start and is_space(self.points[start - 1]) else 0
 
     @cfunc
-    @inline
-    @exceptval(check=False)
-    def take_tag(self, start: size) -> cython.void:
-        self.tag_start, self.tag_end = start, self.end
-        self.shorten(start)
-
-    @cfunc
-    def next_user_entry(self) -> cython.bint:
-        """Take the fields off the next line from the right, since the word may have spaces."""
-        if not self.next_line():
-            return False
-        self.frequency, self.tag_start = NO_FREQUENCY, 0
+    def add_plain_line(self, dictionary: Dictionary) -> cython.bint:
+        """Add the line if it is a block, perhaps with digits and lower-case letters after it, as most are."""
+        tag: object = None
+        frequency: u64 = NO_FREQUENCY
         field: size = self.last_field(ord("a"), ord("z"))
         if field:
-            self.take_tag(field)
+            tag = self.text(field, self.end)
+            self.shorten(field)
         field = self.last_field(ord("0"), ord("9"))
         if field:
-            self.frequency = number_at(self.points, field, self.end)
+            frequency = number_at(self.points, field, self.end)
             self.shorten(field)
-            field = 0 if self.tag_start else self.last_field(ord("a"), ord("z"))
-            # Before a frequency only a known tag is one: "new york 5" has none.
-            if field and self.text(field, self.end) in self.known_tags:
-                self.take_tag(field)
-        check_length(self.end - self.start)
+        length: size = self.end - self.start
+        if is_phrase(self.points + self.start, length) or (field and frequency > LARGEST_TOTAL):
+            return False
+        check_length(length)
+        add_user_word(dictionary, self.points + self.start, length, frequency, dictionary.tag_for(tag, True))
         return True
 
-    def add_user_words(self, dictionary: Dictionary) -> None:
-        """Add the entries to a dictionary that nothing else uses yet."""
-        while self.fetch_ahead(dictionary) and self.next_user_entry():
-            word: Points = self.points + self.start
-            if is_phrase(word, self.end - self.start):
-                self.check_phrase(self.text(self.start, self.end), self.frequency != NO_FREQUENCY)
-            add_user_word(dictionary, word, self.end - self.start, self.frequency)
+    def add_user_words(self, dictionary: Dictionary, read_line: Any) -> None:
+        """Add the entries to a dictionary that nothing else uses yet.
 
-    def tags(self) -> dict[str, str]:
-        """The tags of the user's entries that have one."""
-        found = {}
-        while self.next_user_entry():
-            if self.tag_start:
-                found[self.text(self.start, self.end)] = self.text(self.tag_start, self.tag_end)
-        return found
+        `read_line(line)` gives each word, frequency and tag of a line that is not plain.
+        """
+        while self.fetch_ahead(dictionary) and self.next_line():
+            end: size = self.end
+            if not self.add_plain_line(dictionary):
+                for word, frequency, tag in read_line(self.text(self.start, end)):
+                    with_word(dictionary, word, frequency, tag)
 
     @cfunc
     @inline
@@ -227,4 +215,6 @@ class Entries:
                 raise ValueError("expected a word, white space, and its frequency as a whole number")
             check_length(word_end - self.start)
             frequency: u64 = number_at(self.points, start, end)
-            store_word(dictionary, self.points + self.start, word_end - self.start, frequency)
+            start = self.skip(end, True)
+            tag: u32 = dictionary.tag_for(self.text(start, self.skip(start, False)), False)
+            store_word(dictionary, self.points + self.start, word_end - self.start, frequency, tag)

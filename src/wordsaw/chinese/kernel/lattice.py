@@ -28,6 +28,7 @@ if not cython.compiled:
         has_mark,
         home_of,
         is_placed,
+        is_word,
         rank_in,
         rank_of,
     )
@@ -35,6 +36,7 @@ if not cython.compiled:
 
 Probe: Any = cython.struct(position=u32, node=u32)
 Probes: Any = cython.typedef(pointer[Probe])
+Nodes: Any = cython.typedef(pointer[u32])
 Shorts: Any = cython.typedef(pointer[u16])
 # Arrays with an item for each character, and a margin at both ends.
 # Later passes borrow arrays that earlier ones are done with: `probes` and `found` for the positions of lone
@@ -44,7 +46,8 @@ Lattice: Any = cython.struct(
     length=size,
     singles=Doubles,  # the weight of the character as a word; later the score of the best route from here
     pairs=Doubles,  # the weight of the word of two characters, or minus infinity
-    triples=Points,  # the node of three characters, or 0
+    pair_nodes=Nodes,  # the node of that word, where there is one
+    triples=Nodes,  # the node of three characters, or 0
     probes=Probes,
     found=Probes,
     units=Shorts,  # 0 outside blocks
@@ -52,6 +55,7 @@ Lattice: Any = cython.struct(
     kinds=Bytes,
     alone=Bytes,  # the kind of a block's character that the route takes as a word by itself, or 0
     cuts=Bytes,  # 1 where a word starts
+    guesses=Bytes,  # the tag of the word that starts here, if it is not the dictionary that gives it
     all_kinds=u8,
 )
 LatticeRef: Any = cython.typedef(pointer[Lattice])
@@ -64,7 +68,7 @@ MARGIN = declare(cython.const[size], 32)
 @exceptval(check=False)
 def bytes_per_character() -> size:
     """The widths of the arrays that `lay_out` places."""
-    return 2 * sizeof(cython.double) + 2 * sizeof(Probe) + sizeof(u32) + 2 * sizeof(u16) + 3 * sizeof(u8)
+    return 2 * sizeof(cython.double) + 2 * sizeof(Probe) + 2 * sizeof(u32) + 2 * sizeof(u16) + 4 * sizeof(u8)
 
 
 @cfunc
@@ -77,12 +81,14 @@ def lay_out(lattice: LatticeRef, memory: Bytes, room: size) -> cython.void:
     lattice.pairs = lattice.singles + room
     lattice.probes = cast(Probes, lattice.pairs + room)
     lattice.found = lattice.probes + room
-    lattice.triples = cast(Points, lattice.found + room)
+    lattice.pair_nodes = cast(Nodes, lattice.found + room)
+    lattice.triples = lattice.pair_nodes + room
     lattice.units = cast(Shorts, lattice.triples + room)
     lattice.steps = lattice.units + room
     lattice.kinds = cast(Bytes, lattice.steps + room) + 1
     lattice.alone = lattice.kinds + room
     lattice.cuts = lattice.alone + room
+    lattice.guesses = lattice.cuts + room
     (lattice.kinds - 1)[0] = (lattice.alone - 1)[0] = 0
 
 
@@ -148,7 +154,7 @@ def look_up(trie: TrieRef, probes: Probes, count: size, units: Shorts, found: Pr
 @exceptval(check=False)
 def drop_unknown_single(trie: TrieRef, lattice: LatticeRef, position: size) -> cython.void:
     """A character that is no word may stand alone only if no word starts with it, and one does."""
-    if not rank_of(trie, trie.characters[lattice.units[position]].node):
+    if not is_word(trie, trie.characters[lattice.units[position]].node):
         lattice.singles[position] = -INFINITY
 
 
@@ -169,7 +175,8 @@ def weigh_pairs(trie: TrieRef, lattice: LatticeRef, count: size) -> size:
         probe: Probe = lattice.found[index]
         slot: u64 = slots[probe.node]
         lattice.pairs[probe.position] = logs[rank_in(slot)] - log_total
-        if unlikely(lattice.singles[probe.position] <= -log_total) and rank_in(slot):
+        lattice.pair_nodes[probe.position] = probe.node
+        if unlikely(lattice.singles[probe.position] <= -log_total) and is_word(trie, probe.node):
             drop_unknown_single(trie, lattice, probe.position)
         unit: u32 = lattice.units[probe.position + 2]
         wanted: u32 = has_mark(slot, CHILD_MARKS, unit) & (unit != 0)
@@ -241,7 +248,7 @@ def choose_steps(trie: TrieRef, lattice: LatticeRef) -> cython.void:
     """Score the routes from right to left. The sums have jieba's order, and a tie goes to the longer word."""
     singles: Doubles = lattice.singles
     pairs: Doubles = lattice.pairs
-    triples: Points = lattice.triples
+    triples: Nodes = lattice.triples
     steps: Shorts = lattice.steps
     zero: cython.double = trie.characters[0].unit  # not a constant, or the compiler would branch on it
     after_one: cython.double = 0

@@ -15,7 +15,7 @@ if not cython.compiled:
         TrieRef,
         character_of,
         holds,
-        rank_of,
+        is_word,
     )
     from wordsaw.columns.kernel.jobs import JobRef, LaneRef, reserve
     from wordsaw.columns.kernel.native import Points, size, u32
@@ -26,6 +26,9 @@ LATTICE = declare(cython.const[size], 1)
 BOUNDS = declare(cython.const[size], 2)  # the cuts of accurate mode
 SPANS = declare(cython.const[size], 3)  # the start and end of each overlapping word
 KEYS = declare(cython.const[size], 4)  # of the words, in the store of recent strings
+TAGS = declare(cython.const[size], 5)  # of the words
+HIDDEN = declare(cython.const[size], 6)  # the stretch's code points as the tagger sees them
+ORIGINS = declare(cython.const[size], 7)  # for each character of a run, the state before each state
 ROW_END = declare(cython.const[u32], 0x110000)  # no character, so a word by itself in every mode
 WordBounds: Any = cython.typedef(pointer[size])
 
@@ -112,7 +115,7 @@ def list_candidates(trie: TrieRef, lattice: LatticeRef, position: size, lengths:
     length: size = 3
     while node:
         lengths[count] = length
-        count += rank_of(trie, node) != 0
+        count += is_word(trie, node)
         node = extend(trie, node, lattice.units[position + length])
         length += 1
     return count
@@ -149,7 +152,7 @@ def add_block(trie: TrieRef, scratch: JobRef, lattice: LatticeRef, offset: size,
             return position
         count: size = list_candidates(trie, lattice, position, lattice.steps)
         only: cython.bint = count == 0 or (
-            count == 1 and not rank_of(trie, trie.characters[lattice.units[position]].node)
+            count == 1 and not is_word(trie, trie.characters[lattice.units[position]].node)
         )
         if only and position >= covered:
             covered = position + (lattice.steps[0] if count else 1)

@@ -6,12 +6,13 @@ import cython
 from cython import address, cclass, cfunc, declare, final, inline
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.trie import SPLITS, UNIT, TrieRef, parent_of, takes_two_units
+    from wordsaw.chinese.kernel.trie import SPLITS, UNIT, WORDS, TrieRef, descend, parent_of, takes_two_units
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import size, u32
     from wordsaw.columns.kernel.utf8 import read_points
 
 LONGEST_WORD = declare(cython.const[size], 1000)  # which bounds the work for each character of a text
+globals().update(LONGEST_WORD=LONGEST_WORD)
 
 
 @final
@@ -28,6 +29,10 @@ class WordPoints:
         text: Text = text_of(word)
         check_length(text.length)
         self.length = read_points(address(text), self.points, text.length)
+
+    @cfunc
+    def node_in(self, trie: TrieRef) -> u32:
+        return descend(trie, WORDS, self.points, self.length)
 
 
 @cfunc

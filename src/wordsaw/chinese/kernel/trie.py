@@ -8,6 +8,7 @@ from typing import Any
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.math import INFINITY
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
@@ -19,7 +20,7 @@ IDENTITY = declare(cython.const[u64], 0xFFFFFF)  # the unit and the attempt
 PASSED_MARKS = declare(cython.const[u32], 24)  # shift: the units that found this slot taken and went on
 CHILD_MARKS = declare(cython.const[u32], 32)  # shift: the units of the node's children
 EDITED = declare(cython.const[u64], 0x10000000000)  # not as in the shipped dictionary
-RANK = declare(cython.const[u32], 41)  # shift: where the node's frequency is listed; 0 if it is no word
+RANK = declare(cython.const[u32], 41)  # shift: where the node's frequency and tag are listed; 0 for neither
 LAST_ATTEMPT = declare(cython.const[u32], 254)
 
 # Node 0 stands for "none". Three tries share the table.
@@ -40,6 +41,18 @@ IN_BLOCK = declare(cython.const[u8], 15)
 FIRST_HAN = declare(cython.const[u32], 0x4E00)
 PAST_HAN = declare(cython.const[u32], 0x9FD6)  # its entry serves all higher characters too
 
+# A tag is its place in the dictionary's list of names, with the bit `BY_USER` if the user gave it.
+NO_TAG = declare(cython.const[u32], 0)
+NUMERAL = declare(cython.const[u32], 1)
+ENGLISH = declare(cython.const[u32], 2)
+UNKNOWN = declare(cython.const[u32], 3)
+BY_USER = declare(cython.const[u32], 0x80000000)
+# Every list starts so: the four above, then the rest of jieba's. A word with no tag is tagged as unknown.
+TAG_NAMES = tuple(
+    "x m eng x a ad ag an b c d df dg e f g h i j k l mg mq n ng nr nrfg nrt ns nt nw nx nz o p q r "  # noqa: SIM905
+    "rg rr rz s t tg u ud ug uj ul uv uz v vd vg vi vn vq w xc y z zg bg in jn ln qe qg yg".split()
+)
+
 # Outside blocks, `log` is infinite and `node` and `unit` are 0. Inside, `log` is 0 unless it is a word.
 Character: Any = cython.struct(log=cython.double, node=u32, unit=u16, kind=u8)
 Doubles: Any = cython.typedef(pointer[cython.double])
@@ -49,10 +62,12 @@ WordTrie: Any = cython.struct(
     mask=u32,
     characters=pointer[Character],
     logs=Doubles,  # by rank: the logarithm of the frequency
+    tags=pointer[u32],  # by rank
     log_total=cython.double,
     hmm=Doubles,
     has_phrases=cython.bint,
     has_splits=cython.bint,
+    has_tags=cython.bint,  # in its main dictionary
 )
 TrieRef: Any = cython.typedef(pointer[WordTrie])
 
@@ -202,5 +217,22 @@ def rank_of(trie: TrieRef, node: u32) -> u32:
 @inline
 @nogil
 @exceptval(check=False)
+def is_word(trie: TrieRef, node: u32) -> cython.bint:
+    """Whether the node has a frequency. A deleted word has none, but keeps its tag."""
+    return trie.logs[rank_of(trie, node)] > -INFINITY
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def tag_of(trie: TrieRef, node: u32) -> u32:
+    return trie.tags[rank_of(trie, node)]
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def holds(trie: TrieRef, root: u32, points: Points, length: size) -> cython.bint:
-    return rank_of(trie, descend(trie, root, points, length)) != 0
+    return is_word(trie, descend(trie, root, points, length))

@@ -7,7 +7,7 @@ from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, Shorts, join_pairs
+    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, Nodes, Shorts, join_pairs
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
         DIGIT,
@@ -21,7 +21,7 @@ if not cython.compiled:
         TrieRef,
         holds,
     )
-    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Positions, size, u8, u32, u64
 
 # A state is two bits: the character starts a word, and it ends one. The model's tables are in this order.
 MIDDLE = declare(cython.const[u32], 0)
@@ -163,7 +163,7 @@ def join_unknown(trie: TrieRef, lattice: LatticeRef, count: size) -> cython.void
     symbols: Positions = lone + lattice.length + 1
     alone: Bytes = lattice.alone
     pairs: Doubles = lattice.pairs
-    triples: Points = lattice.triples
+    triples: Nodes = lattice.triples
     units: Shorts = lattice.units
     hmm: Doubles = trie.hmm
     han_count: size = 0

@@ -1,9 +1,12 @@
-"""The words of a block of rows, as the lanes of `RaggedWords`."""
+"""The words of a block of rows, as the lanes of `RaggedWords`, and lanes for their tags or positions."""
 
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+from cython.cimports.libc.stdint import INT32_MAX
+from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import likely
 
 if not cython.compiled:
@@ -11,19 +14,29 @@ if not cython.compiled:
         CUTS_ONLY,
         SEARCH_MODE,
         STRETCH,
+        WITH_POSITIONS,
         Cutter,
         borrow_cutter,
         return_cutter,
     )
     from wordsaw.chinese.kernel.dictionary import Dictionary
     from wordsaw.chinese.kernel.overlaps import ROW_END, WordBounds
-    from wordsaw.columns.kernel.jobs import JobRef, LaneRef, job_of, mark_end, reserve
-    from wordsaw.columns.kernel.native import Bytes, Points, i64, size, store64, u32
+    from wordsaw.chinese.kernel.tag_model import Tagger, TagModelRef, model_of
+    from wordsaw.columns.kernel.jobs import NO_MEMORY, JobRef, LaneRef, job_of, mark_end, reserve
+    from wordsaw.columns.kernel.native import Bytes, Points, i32, i64, size, store64, u32, u64
     from wordsaw.columns.kernel.utf8 import write_utf8
 
 WORD_BYTES = declare(cython.const[size], 0)
 WORD_ENDS = declare(cython.const[size], 1)
 ROW_ENDS = declare(cython.const[size], 2)
+# Two more lanes: for tags, like the first two; or for positions, as int32.
+TAG_BYTES = declare(cython.const[size], 3)
+TAG_ENDS = declare(cython.const[size], 4)
+SPAN_STARTS = declare(cython.const[size], 3)
+SPAN_ENDS = declare(cython.const[size], 4)
+
+# The UTF-8 of a tag. `head` is its first eight bytes, which are usually all.
+TagText: Any = cython.struct(head=u64, data=Bytes, length=size)
 
 
 @cfunc
@@ -83,21 +96,94 @@ def write_stretch(job: JobRef, points: Points, cuts: Bytes, length: size) -> cyt
     job.lanes[WORD_BYTES].used, job.lanes[WORD_ENDS].used = out - base, count
 
 
-def cut_block(dictionary: Dictionary, mode: u32, block: Any) -> None:
+@cfunc
+def tag_texts(names: list[str]) -> bytearray:
+    """A `TagText` for each name, valid while the names are."""
+    table: bytearray = bytearray(sizeof(TagText) * len(names))
+    text: pointer[TagText] = cast(pointer[TagText], cast(cython.p_char, table))
+    for name in names:
+        text.data = cast(Bytes, PyUnicode_AsUTF8AndSize(name, address(text.length)))
+        memcpy(address(text.head), text.data, min(text.length, 8))
+        text += 1
+    return table
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def write_tags(job: JobRef, cutter: Cutter, texts: pointer[TagText]) -> cython.void:
+    points: Points = cutter.points()
+    index: size
+    for index in range(cutter.count):
+        text: pointer[TagText] = texts + cutter.tags[index]
+        out: Bytes = cast(Bytes, reserve(job, TAG_BYTES, text.length + 8))
+        if out and points[cutter.bounds[index]] != ROW_END:
+            store64(out, text.head)
+            if text.length > 8:
+                memcpy(out, text.data, text.length)
+            job.lanes[TAG_BYTES].used += text.length
+            mark_end(job, TAG_ENDS, job.lanes[TAG_BYTES].used)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def write_spans(job: JobRef, cutter: Cutter, row_start: size) -> size:
+    """Append where each word lies in its row. Return where the row starts that the stretch ends in."""
+    starts: pointer[i32] = cast(pointer[i32], reserve(job, SPAN_STARTS, cutter.count))
+    ends: pointer[i32] = cast(pointer[i32], reserve(job, SPAN_ENDS, cutter.count))
+    if not starts or not ends or cutter.end - row_start > INT32_MAX:
+        job.fault = NO_MEMORY
+        return row_start
+    points: Points = cutter.points()
+    count: size = 0
+    index: size
+    for index in range(cutter.count):
+        span: WordBounds = cutter.bounds + index * cutter.stride
+        if points[span[0]] == ROW_END:
+            row_start = span[1]
+        else:
+            starts[count], ends[count] = span[0] - row_start, span[1] - row_start
+            count += 1
+    job.lanes[SPAN_STARTS].used += count
+    job.lanes[SPAN_ENDS].used += count
+    return row_start
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def write_rows(job: JobRef, cutter: Cutter, tags: pointer[TagText]) -> cython.void:
+    """Cut the rows that the cutter holds, and append all that its mode asks for."""
+    row_start: size = 0
+    while cutter.next_stretch():
+        if cutter.has_cuts:
+            write_stretch(job, cutter.points() + cutter.start, cutter.lattice.cuts, cutter.lattice.length)
+        else:
+            write_words(job, cutter.points(), cutter.bounds, cutter.stride, cutter.count)
+        if cutter.model:
+            write_tags(job, cutter, tags)
+        elif cutter.mode & WITH_POSITIONS:
+            row_start = write_spans(job, cutter, row_start)
+    job.fault = job.fault or cutter.scratch.fault
+
+
+def cut_block(dictionary: Dictionary, mode: u32, tagger: Tagger | None, block: Any) -> None:
     job: JobRef = job_of(block)
+    model: TagModelRef = model_of(tagger)
+    table: bytearray = tag_texts(dictionary.tag_names if model else [])
+    tags: pointer[TagText] = cast(pointer[TagText], cast(cython.p_char, table))
+    if not model and not mode & (SEARCH_MODE | WITH_POSITIONS):
+        mode |= CUTS_ONLY
     cutter: Cutter = borrow_cutter()
     row: size = 0
     with dictionary, nogil:
         while row < job.count and not job.fault:
-            cutter.begin(address(dictionary.trie), mode if mode & SEARCH_MODE else mode | CUTS_ONLY)
+            cutter.begin(address(dictionary.trie), model, mode)
             while row < job.count and cutter.length < STRETCH // 2:
                 cutter.append(job.rows[row], True)
                 row += 1
-            while cutter.next_stretch():
-                if cutter.count:
-                    write_words(job, cutter.points(), cutter.bounds, cutter.stride, cutter.count)
-                else:
-                    write_stretch(job, cutter.lattice.points, cutter.lattice.cuts, cutter.lattice.length)
-            job.fault = job.fault or cutter.scratch.fault
+            write_rows(job, cutter, tags)
     if not job.fault:
         return_cutter(cutter)

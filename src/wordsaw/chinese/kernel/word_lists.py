@@ -11,9 +11,10 @@ from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 from cython.cimports.wordsaw.columns.cpu import likely, prefetch
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.cutter import WITH_POSITIONS, Cutter, borrow_cutter, return_cutter
+    from wordsaw.chinese.kernel.cutter import AS_PAIRS, WITH_POSITIONS, Cutter, borrow_cutter, return_cutter
     from wordsaw.chinese.kernel.dictionary import Dictionary
     from wordsaw.chinese.kernel.overlaps import KEYS, WordBounds
+    from wordsaw.chinese.kernel.tag_model import Tagger, model_of
     from wordsaw.columns.kernel.jobs import reserve, text_of
     from wordsaw.columns.kernel.native import Points, size, u16, u32, u64
     from wordsaw.columns.kernel.objects import integer, put_item
@@ -79,8 +80,51 @@ def fetch_words(
         prefetch(recent_for(keys[index]).word)
 
 
+@cython.no_gc
+@cython.cclass
+class pair:
+    """jieba's name for a word with its tag, which it calls a flag."""
+
+    word = declare(object, visibility="public")
+    flag = declare(object, visibility="public")
+
+    def __init__(self, word: object, flag: object) -> None:
+        self.word, self.flag = word, flag
+
+    def __repr__(self) -> str:
+        return f"pair({self.word!r}, {self.flag!r})"
+
+    def __str__(self) -> str:
+        return f"{self.word}/{self.flag}"
+
+    def __iter__(self) -> Any:
+        return iter((self.word, self.flag))
+
+    def __lt__(self, other: Any) -> Any:
+        return self.word < other.word
+
+    def __eq__(self, other: object) -> Any:
+        return isinstance(other, pair) and self.word == other.word and self.flag == other.flag
+
+    def __hash__(self) -> int:
+        return hash(self.word)
+
+    def encode(self, arg: str) -> bytes:
+        return str(self).encode(arg)
+
+
 @cfunc
-def list_words(cutter: Cutter) -> object:
+@inline
+def tagged(word: object, tag: object, as_pair: cython.bint) -> object:
+    if not as_pair:
+        return word, tag
+    made: pair = pair.__new__(pair)
+    made.word, made.flag = word, tag
+    return made
+
+
+@cfunc
+def list_words(cutter: Cutter, tag_names: list[str]) -> object:
     """The words of the stretch that was cut last."""
     points: Points = cutter.points()
     keys: pointer[u64] = cast(pointer[u64], reserve(address(cutter.scratch), KEYS, cutter.count))
@@ -91,23 +135,25 @@ def list_words(cutter: Cutter) -> object:
     index: size
     for index in range(cutter.count):
         span: WordBounds = cutter.bounds + index * cutter.stride
-        if cutter.mode & WITH_POSITIONS:
-            put_item(words, index, (word_at(points, span, keys[index]), integer(span[0]), integer(span[1])))
-        else:
-            put_item(words, index, word_at(points, span, keys[index]))
+        word: object = word_at(points, span, keys[index])
+        if cutter.model:
+            word = tagged(word, tag_names[cutter.tags[index]], cutter.mode & AS_PAIRS)
+        elif cutter.mode & WITH_POSITIONS:
+            word = word, integer(span[0]), integer(span[1])
+        put_item(words, index, word)
     return words
 
 
-def cut_text(dictionary: Dictionary, text: object, mode: u32) -> list[Any]:
-    """The words of `text`, which may be UTF-8 bytes as in jieba."""
+def cut_text(dictionary: Dictionary, text: object, mode: u32, tagger: Tagger | None = None) -> list[Any]:
+    """The words of `text`, which may be UTF-8 bytes as in jieba. With a `tagger`, its words and tags."""
     if not isinstance(text, str):
         text = as_text(text)
     cutter: Cutter = borrow_cutter()
-    cutter.begin(address(dictionary.trie), mode)
+    cutter.begin(address(dictionary.trie), model_of(tagger), mode)
     cutter.append(text_of(text), False)
-    words: list = list_words(cutter) if cutter.next_stretch() else []  # type: ignore[type-arg]
+    words: list[Any] = list_words(cutter, dictionary.tag_names) if cutter.next_stretch() else []
     while cutter.next_stretch():
-        words.extend(list_words(cutter))
+        words.extend(list_words(cutter, dictionary.tag_names))
         PyErr_CheckSignals()
     return_cutter(cutter)
     return words
