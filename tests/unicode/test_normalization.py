@@ -92,6 +92,21 @@ def test_the_character_map_of_real_models(model):
     assert comparison.careful.isdisjoint("The 2 saws, “北京”，é हिन्दी ภาษาไทยที่ 한국어 русский\n")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "contexts"),
+    [
+        ("map", ["²_", "_\u0301", "_²\u0301", "©_\u200d™\u0301", "क_\u0958\u0301", "_\u094d\u0958\u0301"]),
+        ("NFKC", ["e_\u0301", "_\u0334\u0301", "\u0345_", "_\u11a8"]),
+    ],
+)
+def test_each_character_beside_those_that_it_may_join(name, contexts):
+    characters = characters_in([0, 0xD7FF, 0xF900, 0x1FFFF, 0xE0000, 0xE0FFF])
+    for context in contexts:
+        text = "\0".join(context.replace("_", char) for char in characters)
+        assert normalization(SEQUENCES[name]).apply(text) == reference(SEQUENCES[name]).normalize_str(text)
+
+
 def test_ordinary_text_stays_off_the_slow_path():
     assert not normalization(SEQUENCES["trained"]).careful
     for name in ("NFC", "NFKC", "map"):
