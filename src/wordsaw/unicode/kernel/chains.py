@@ -27,6 +27,7 @@ if not cython.compiled:
     )
     from wordsaw.unicode.kernel.form_segments import FORM_CHANGES, FORM_JOINS
     from wordsaw.unicode.kernel.point_tables import (
+        FIRST_PLANE_END,
         LAST_PAGE,
         PAGE_BITS,
         TRAIT_BITS,
@@ -124,11 +125,12 @@ class CompiledTable:
         character: cython.Py_UCS4
         for text in texts:
             for character in text:
-                if not pages[ord(character) >> PAGE_BITS]:
+                if ord(character) >= FIRST_PLANE_END and not pages[ord(character) >> PAGE_BITS]:
                     pages[ord(character) >> PAGE_BITS] = blocks
                     blocks += 1
         self.table.pages = pages
-        self.table.entries = cast(Points, owned_zeros(self.owners, blocks << PAGE_BITS, cython.sizeof(u32)))
+        entries: size = FIRST_PLANE_END + (blocks << PAGE_BITS)
+        self.table.entries = cast(Points, owned_zeros(self.owners, entries, cython.sizeof(u32)))
         return None
 
     @cfunc

@@ -117,7 +117,9 @@ def segment_room(form: PointTableRef, source: Points, start: size, end: size) ->
 def decompose_point(form: PointTableRef, point: u32, out: Points) -> size:
     place: u32 = image_place(form, point)
     if place:
-        memcpy(out, form.images + place + 1, form.images[place] * cython.sizeof(u32))
+        out[0] = form.images[place + 1]  # most have no more, and are not worth a call
+        if form.images[place] > 1:
+            memcpy(out, form.images + place + 1, form.images[place] * cython.sizeof(u32))
         return form.images[place]
     number: u32 = point - SYLLABLES
     if number >= SYLLABLE_COUNT or not point_entry(form, point) & FORM_CHANGES:

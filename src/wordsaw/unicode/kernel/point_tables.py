@@ -8,10 +8,12 @@ from typing import Any
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.wordsaw.columns.cpu import likely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
 
+FIRST_PLANE_END = declare(cython.const[u32], 0x10000)
 PAGE_BITS = declare(cython.const[u32], 8)
 LAST_PAGE = declare(cython.const[u32], 0x1100)  # an empty one, for all that lies beyond Unicode
 TRAIT_BITS = declare(cython.const[u32], 10)
@@ -19,8 +21,9 @@ POINT_BITS = declare(cython.const[u32], 21)
 
 # The rule for two or three characters together. A free slot has the key 0.
 JointRule: Any = cython.struct(key=u64, place=u32)
-# An entry is `place << TRAIT_BITS | traits`. `pages` numbers the block of entries for each 256 code points,
-# and block 0 is empty. At a place in `images` stand a length and that many points; place 0 means no image.
+# An entry is `place << TRAIT_BITS | traits`. After those of the first plane come blocks of 256: `pages` has
+# the block of each further 256 code points, and block 0 is empty. At a place in `images` stand a length and
+# that many points; place 0 means no image.
 PointTable: Any = cython.struct(
     pages=pointer[u16], entries=Points, images=Points, joint=pointer[JointRule], joint_mask=u32
 )
@@ -32,8 +35,10 @@ PointTableRef: Any = cython.typedef(pointer[PointTable])
 @nogil
 @exceptval(check=False)
 def point_slot(table: PointTableRef, point: u32) -> Points:
+    if likely(point < FIRST_PLANE_END):
+        return table.entries + point
     block: size = table.pages[min(point >> PAGE_BITS, LAST_PAGE)]
-    return table.entries + (block << PAGE_BITS) + cast(u8, point)
+    return table.entries + FIRST_PLANE_END + (block << PAGE_BITS) + cast(u8, point)
 
 
 @cfunc
