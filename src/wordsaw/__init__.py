@@ -3,12 +3,12 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import wordsaw.chinese as chinese  # noqa: F401
+    from wordsaw.advice import InputError as InputError
     from wordsaw.batches.batch import Batch as Batch
     from wordsaw.chinese.segmenter import Segmenter as Segmenter
     from wordsaw.columns.ragged import Ragged as Ragged
     from wordsaw.datasets.dataset import TextDataset as TextDataset
     from wordsaw.datasets.encoded_corpus import EncodedCorpus as EncodedCorpus
-    from wordsaw.datasets.errors import InputError as InputError
     from wordsaw.models.fill_mask import FillMask as FillMask
     from wordsaw.models.fill_mask import Prediction as Prediction
     from wordsaw.models.memory import memory_report as memory_report
@@ -41,7 +41,7 @@ _HOMES = {
     "Entity": "models.tasks.entities",
     "EntityRecognizer": "models.tasks.entities",
     "FillMask": "models.fill_mask",
-    "InputError": "datasets.errors",
+    "InputError": "advice",
     "Label": "models.tasks.classification",
     "Prediction": "models.fill_mask",
     "QuestionAnswerer": "models.question_answering",

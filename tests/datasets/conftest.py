@@ -14,5 +14,12 @@ def tok():
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Blocks of 200 bytes, so that a few rows meet every seam between blocks."""
-    for module in ("readers.lines", "readers.delimited", "readers.tables", "shards.plan"):
+    for module in (
+        "readers.lines",
+        "readers.delimited",
+        "readers.tables",
+        "readers.json_lines",
+        "readers.json_documents",
+        "shards.plan",
+    ):
         monkeypatch.setattr(f"wordsaw.datasets.{module}.BLOCK_BYTES", 200)

@@ -174,7 +174,6 @@ GOOD_JSON = b'{"text": "a"}\n' * 40
     ("name", "content", "message"),
     [
         ("a.txt", b"good line\n\n" * 40 + b"caf\xe9\n", r"a\.txt, line 81: byte 0xE9 is not valid UTF-8"),
-        ("a.txt", b"a\rb\rc\r", "CR alone"),
         ("a.txt", "a\n".encode("utf-16"), "UTF-16"),
         ("a.csv", b"PK\3\4", "workbook"),
         ("a.jsonl", GOOD_JSON + b'\n{"text": "a\n' + GOOD_JSON, r"a\.jsonl, line 42: broken JSON"),
@@ -182,7 +181,6 @@ GOOD_JSON = b'{"text": "a"}\n' * 40
         ("a.jsonl", GOOD_JSON + b'{"text": "a", "b": "\xff"}', "line 41: byte 0xFF"),
         ("a.jsonl", GOOD_JSON + b"null\n", "line 41: this is JSON, but no object"),
         ("a.jsonl", b'{"text": ' + b"[" * 100_000, "line 1: the JSON is beyond"),
-        ("a.json", b'[\n {"text": "a"}\n]', "line 1: broken JSON.*array"),
         ("a.csv", b"id,text\n" + b'1,"a\nb"\n' * 40 + b"2,a,b\n", "line 82: the header has 2 fields.* has 3"),
         ("a.csv", b'id,text\n1,a\n2,"b\n3,c\n', "line 3: a quote is not closed"),
         ("a.csv", b'id,text\n1,"a"b\n', "line 2: a quoted field goes on"),

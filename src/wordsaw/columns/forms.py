@@ -15,11 +15,15 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def column_form(name: str | None = None) -> Callable[[Function], Function]:
-    """Mark a method whose work the method `name` does on a column. Without a name it takes columns itself."""
+def column_form(name: str | None = None, *, slow: bool = False) -> Callable[[Function], Function]:
+    """Mark a method whose work the method `name` does on a column. Without a name it takes columns itself.
+
+    A `slow` one, such as a model, gets a few rows at first and at most a thousand, instead of a megabyte.
+    """
 
     def mark(function: Function) -> Function:
         function.__wordsaw_column__ = name or function.__name__  # type: ignore[attr-defined]
+        function.__wordsaw_slow__ = slow  # type: ignore[attr-defined]
         return function
 
     return mark
@@ -37,6 +41,12 @@ def find_column_form(operation: Any) -> Callable[..., Any] | None:
     if name == getattr(offering, "__name__", None):
         return operation  # type: ignore[no-any-return]
     return getattr(getattr(operation, "__self__", operation), name, None)
+
+
+def is_slow(form: Any) -> bool:
+    if isinstance(form, partial):
+        return is_slow(form.func)
+    return any(getattr(owner, "__wordsaw_slow__", False) for owner in (form, type(form).__call__))
 
 
 def is_tokenizer(operation: object) -> bool:

@@ -1,27 +1,34 @@
 """A lazy, repeatable pipeline over the rows of text files."""
 
+import copyreg
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from copy import copy
 from functools import partial
 from itertools import chain
-from operator import index
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from wordsaw.datasets.batching import Batches, Padding
-from wordsaw.datasets.encoding import Encoding
+from wordsaw.checks import at_least
+from wordsaw.columns.forms import find_column_form, is_slow, is_tokenizer
+from wordsaw.datasets.batching import Batches, BatchPadding
+from wordsaw.datasets.encoding import EncodeOptions
 from wordsaw.datasets.files import Paths, list_files
-from wordsaw.datasets.operations import Encode, Filter, MapColumn, MapRows, column_form, is_tokenizer
+from wordsaw.datasets.operations import Encode, Filter, MapColumn, MapRows
+from wordsaw.datasets.planning import plain_step, planned, step_from
 from wordsaw.datasets.readers.base import Reading
-from wordsaw.datasets.readers.formats import checked, read_rows
+from wordsaw.datasets.readers.formats import checked
 from wordsaw.datasets.rows import as_dicts
-from wordsaw.datasets.stages import Shard, Shuffle, Skip, Stream, Take
+from wordsaw.datasets.stages import Shard, Shuffle, Skip, Step, Take
 from wordsaw.extras import require
+
+if TYPE_CHECKING:
+    from wordsaw.datasets.readers.formats import InputFormat
+
+PICKLE_VERSION = 1
 
 
 class TextDataset:
-    """The rows of text, JSON Lines, CSV, TSV, Parquet and Arrow files, compressed or not, in a fixed order.
+    """The rows of text, JSON, CSV, TSV, Parquet and Arrow files, packed or not, in a fixed order.
 
     `paths` is a file, a glob or a folder, or a list of them. Each method returns a new dataset, and no row is
     read until one is iterated. `column` names the text, unless it is called `text` or is the only column.
@@ -31,6 +38,8 @@ class TextDataset:
     a CSV or TSV its `delimiter`, its `header_line` (0 for none) and whether it uses `quoting`.
     """
 
+    __module__ = "wordsaw"  # what pickles name
+
     def __init__(
         self,
         paths: Paths,
@@ -38,7 +47,7 @@ class TextDataset:
         column: str | None = None,
         columns: Iterable[str] | None = None,
         types: Mapping[str, Any] | None = None,
-        format: str | None = None,
+        format: "InputFormat | None" = None,
         encoding: str | None = None,
         delimiter: str | None = None,
         header_line: int | None = None,
@@ -53,31 +62,27 @@ class TextDataset:
         )
         #: The files, in the order in which they are read. They are listed once, so that each pass is alike.
         self.files = tuple(map(os.path.abspath, list_files(paths, any_name=format is not None)))
-        self._stages: tuple[Callable[[Stream], Stream], ...] = ()
+        self._stages: tuple[Step, ...] = ()
 
     def skip(self, count: int) -> Self:
         """All but the first `count` rows."""
-        return self._then(Skip(_at_least(0, "count", count)))
+        return self._then(Skip(at_least(0, "count", count)))
 
     def take(self, count: int) -> Self:
         """The first `count` rows, or all for -1. Reading stops there."""
-        return self if _at_least(-1, "count", count) == -1 else self._then(Take(count))
+        return self if at_least(-1, "count", count) == -1 else self._then(Take(count))
 
     def shard(self, num_shards: int, index: int) -> Self:
         """Rows `index`, `index + num_shards` and so on. Each row is in exactly one shard."""
-        if _at_least(0, "index", index) >= _at_least(1, "num_shards", num_shards):
-            raise ValueError(
-                f"index counts from 0, so it must be below num_shards ({num_shards}), not {index}"
-            )
-        return self._then(Shard(num_shards, index))
+        return self._then(Shard(*_checked_shard(num_shards, index)))
 
     def shuffle(self, buffer_size: int = 10_000, seed: int = 0) -> Self:
         """Rows drawn at random from a buffer. A `seed` always gives one order, so change it each epoch."""
-        return self._then(Shuffle(_at_least(1, "buffer_size", buffer_size), _at_least(0, "seed", seed)))
+        return self._then(Shuffle(at_least(1, "buffer_size", buffer_size), at_least(0, "seed", seed)))
 
     def map(
         self,
-        function: Any,
+        function: object,
         *,
         column: str | None = None,
         output: str | None = None,
@@ -96,30 +101,43 @@ class TextDataset:
             if output or whole_row:
                 raise TypeError("a tokenizer names its own columns, so it takes neither output nor whole_row")
             return self._then(_encode_stage(function, column, **options))
-        if not whole_row and (whole := column_form(function)):
-            return self._then(MapColumn(partial(whole, **options), column, output))
+        if not whole_row and (whole := find_column_form(function)):
+            return self._then(MapColumn(partial(whole, **options), column, output, is_slow(whole)))
         return self._then(MapRows(_callable(function, options), column, output, whole_row))
 
-    def filter(self, predicate: Any, *, column: str | None = None, whole_row: bool = False) -> Self:
+    def filter(
+        self, predicate: Callable[[Any], object], *, column: str | None = None, whole_row: bool = False
+    ) -> Self:
         """The rows for which `predicate(text)` is true. With `whole_row` it gets the row as a dict."""
         return self._then(Filter(_callable(predicate, {}), column or self._reading.column, whole_row))
 
-    def batch(self, batch_size: int, drop_remainder: bool = False) -> Self:
-        """Dicts of `batch_size` rows each. Columns are lists, and a tokenizer's are padded NumPy arrays."""
+    def batch(
+        self, batch_size: int, drop_remainder: bool = False, *, shard: tuple[int, int] = (1, 0)
+    ) -> Self:
+        """Dicts of `batch_size` rows each. Columns are lists, and a tokenizer's are padded NumPy arrays.
+
+        With `shard=(world_size, rank)` each row goes to one rank, and all ranks get as many batches.
+        """
+        size, (ranks, rank) = at_least(1, "batch_size", batch_size), _checked_shard(*shard)
+        if size == 1 < ranks and not drop_remainder:
+            raise ValueError(
+                "batches of one row cannot be shared evenly among ranks. Pass drop_remainder=True, or a "
+                "larger batch_size."
+            )
         padding = None
         for stage in self._stages:
             if isinstance(stage, (Encode, Batches)):
-                padding = _padding(stage.tokenizer) if isinstance(stage, Encode) else None
-        return self._then(Batches(_at_least(1, "batch_size", batch_size), drop_remainder, padding))
+                padding = BatchPadding.of(stage.tokenizer) if isinstance(stage, Encode) else None
+        return self._then(Batches(size, drop_remainder, padding, ranks, rank))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return chain.from_iterable(map(as_dicts, self._stream()))
+        return chain.from_iterable(map(as_dicts, planned(self.files, self._reading, self._stages)))
 
     def to_arrow(self) -> Any:
         """A `pyarrow.RecordBatchReader` for one pass over the rows."""
         from wordsaw.datasets.export import record_batches
 
-        return record_batches(self._stream())
+        return record_batches(planned(self.files, self._reading, self._stages))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
@@ -135,65 +153,57 @@ class TextDataset:
             torch_data.IterableDataset.register(TextDataset)
         return type(self)
 
-    def _then(self, stage: Callable[[Stream], Stream]) -> Self:
-        longer = copy(self)
-        longer._stages = (*self._stages, stage)
+    def __reduce__(self) -> tuple[Any, ...]:
+        steps = list(map(plain_step, self._stages))
+        stored = {
+            "version": PICKLE_VERSION,
+            "files": self.files,
+            "reading": self._reading._asdict(),
+            "steps": steps,
+        }
+        own = {
+            name: value for name, value in vars(self).items() if name not in ("files", "_reading", "_stages")
+        }
+        return copyreg.__newobj__, (type(self),), stored | {"attributes": own}  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_stages" in state:  # wordsaw 0.1.0 stored the attributes themselves
+            vars(self).update(state)
+            return
+        if state["version"] > PICKLE_VERSION:
+            raise ValueError("this TextDataset was pickled by a newer wordsaw. Upgrade wordsaw to open it.")
+        vars(self).update(state["attributes"])
+        self.files, self._reading = state["files"], Reading(**state["reading"])
+        self._stages = tuple(map(step_from, state["steps"]))
+
+    def _then(self, stage: Step) -> Self:
+        longer = object.__new__(type(self))
+        vars(longer).update(vars(self), _stages=(*self._stages, stage))
         return longer
 
-    def _stream(self) -> Stream:
-        stream: Stream = read_rows(self.files, self._reading)
-        for stage in _worker_share(self._stages):
-            stream = stage(stream)
-        return stream
 
-
-def _worker_share(stages: tuple[Any, ...]) -> tuple[Any, ...]:
-    """In a `DataLoader` worker, the stages for its turns alone, so that the loader restores the order."""
-    torch_data = sys.modules.get("torch.utils.data")
-    worker = torch_data.get_worker_info() if torch_data else None
-    if worker is None or worker.num_workers == 1:
-        return stages
-    # The rows are dealt out ahead of the last steps that keep their number, which then run once for each.
-    place, run = len(stages), 1
-    for stage in reversed(stages):
-        if isinstance(stage, Batches):
-            run *= stage.size
-        elif not isinstance(stage, (MapRows, MapColumn, Encode)) or (
-            isinstance(stage, Encode) and stage.encoding.windows
-        ):
-            break
-        place -= 1
-    return (*stages[:place], Shard(worker.num_workers, worker.id, run), *stages[place:])
+def _checked_shard(count: int, index: int) -> tuple[int, int]:
+    count, index = at_least(1, "num_shards", count), at_least(0, "index", index)
+    if index >= count:
+        raise ValueError(f"index counts from 0, so it must be below num_shards ({count}), not {index}")
+    return count, index
 
 
 def _encode_stage(
     tokenizer: Any, column: str | None, pair: str | None = None, threads: int | None = None, **options: Any
 ) -> Encode:
-    if unknown := options.keys() - Encoding._fields:
-        known = ", ".join(("pair", *Encoding._fields, "threads"))
+    if unknown := options.keys() - EncodeOptions._fields:
+        known = ", ".join(("pair", *EncodeOptions._fields, "threads"))
         raise TypeError(f"map has no option {min(unknown)!r} for a tokenizer, only {known}. batch() pads.")
     if options.get("truncation") is True:  # as transformers spells it
         del options["truncation"]
         options.setdefault("max_length", min(tokenizer.model_max_length, 1 << 31))
-    encoding = Encoding(**options)
+    encoding = EncodeOptions(**options)
     encoding.check(tokenizer, pair is not None)
     return Encode(tokenizer, encoding, column, pair, threads)
-
-
-def _padding(tokenizer: Any) -> Padding:
-    if tokenizer.pad_token_id is None:
-        raise ValueError("the tokenizer has no pad_token to fill batches with. Set one.")
-    token_types = "token_type_ids" in tokenizer.model_input_names
-    return Padding(tokenizer.pad_token_id, tokenizer.padding_side == "left", token_types)
 
 
 def _callable(function: Any, options: dict[str, Any]) -> Callable[..., Any]:
     if not callable(function):
         raise TypeError(f"expected a function, not {type(function).__name__}")
     return partial(function, **options) if options else function
-
-
-def _at_least(least: int, name: str, value: int) -> int:
-    if index(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
-    return index(value)

@@ -1,18 +1,22 @@
-"""The error for input that cannot be read."""
+"""The errors for a corpus that cannot be read."""
 
 from typing import Any
 
+from wordsaw.advice import InputError
 
-class InputError(ValueError):
+
+class CorpusError(InputError):
     """A file of a corpus, or one of its rows, cannot be read.
 
     `file` is the path, and for a member of an archive the archive's path and the member's name. `line`
     counts from 1, and is None if the fault is not in one row. In Parquet and Arrow files it counts rows.
     `cause` says what is wrong and how to mend it.
 
-    >>> print(InputError("a.jsonl", 7, "broken JSON."))
+    >>> print(CorpusError("a.jsonl", 7, "broken JSON."))
     a.jsonl, line 7: broken JSON.
     """
+
+    file: str
 
     def __init__(self, file: str, line: int | None, cause: str, unit: str = "line") -> None:
         super().__init__(f"{file}: {cause}" if line is None else f"{file}, {unit} {line}: {cause}")
@@ -20,3 +24,7 @@ class InputError(ValueError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.file, self.line, self.cause, self.unit)
+
+
+class MissingColumnError(CorpusError, LookupError):
+    """A file lacks a column that is needed."""

@@ -6,49 +6,32 @@ from typing import Any
 
 import pyarrow
 
-from wordsaw.datasets.rows import Rows, row_count, to_arrow, with_type
-from wordsaw.datasets.stages import Stream, at_least
-
-SAMPLE_ROWS = 4096  # that decide the schema
+from wordsaw.datasets.column_types import column_type, with_type
+from wordsaw.datasets.rows import Rows, join_rows, row_count
+from wordsaw.datasets.stages import Stream, bounded, first_parts
 
 
 def record_batches(stream: Stream) -> Any:
-    parts = iter(stream)
-    first = next(at_least(parts, SAMPLE_ROWS), None)
-    if first is None:
-        return pyarrow.RecordBatchReader.from_batches(pyarrow.schema({"text": pyarrow.string()}), [])
-    schema = pyarrow.schema({name: column_type(column) for name, column in first.items()})
-    return pyarrow.RecordBatchReader.from_batches(schema, _batches(chain([first], parts), schema))
-
-
-def column_type(column: Any) -> Any:
-    """The type to store a column as. One that is all null or mixed becomes text, which holds anything."""
-    try:
-        kind = to_arrow(column).type
-    except (pyarrow.ArrowException, OverflowError, UnicodeError):
-        return pyarrow.string()
-    return _without_nulls(kind)
-
-
-def _without_nulls(kind: Any) -> Any:
-    if pyarrow.types.is_list(kind) and pyarrow.types.is_null(kind.value_type):
-        return pyarrow.list_(pyarrow.string())
-    return pyarrow.string() if pyarrow.types.is_null(kind) else kind
+    parts = bounded(stream)
+    first = first_parts(parts)
+    sample = join_rows(first) or {"text": []}
+    schema = pyarrow.schema({name: column_type(column) for name, column in sample.items()})
+    return pyarrow.RecordBatchReader.from_batches(schema, _batches(chain(first, parts), schema))
 
 
 def _batches(stream: Stream, schema: Any) -> Iterator[Any]:
     for rows in stream:
         if late := [name for name in rows if name not in schema.names]:
             raise ValueError(
-                f"column {late[0]!r} is not in the first {SAMPLE_ROWS} rows, which fix the Arrow schema. "
+                f"column {late[0]!r} is not in the first rows, which fix the Arrow schema. "
                 "Choose the columns with columns=[...]."
             )
-        yield record_batch(rows, schema)
+        yield _record_batch(rows, schema)
 
 
-def record_batch(rows: Rows, schema: Any) -> Any:
+def _record_batch(rows: Rows, schema: Any) -> Any:
     columns = [
-        with_type(rows[field.name], field.type, field.name)
+        with_type(rows[field.name], field.type, field.name, guessed=True)
         if field.name in rows
         else pyarrow.nulls(row_count(rows), field.type)
         for field in schema

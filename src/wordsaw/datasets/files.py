@@ -1,43 +1,19 @@
-"""Which files a corpus is made of, and how to open one that may be compressed."""
+"""Which files a corpus is made of."""
 
 import glob
-import io
+import json
 import os
-import warnings
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TypeAlias
 
-Path: TypeAlias = "str | os.PathLike[str]"
-Paths: TypeAlias = "Path | Iterable[Path]"
+from wordsaw.advice import warn
+from wordsaw.datasets.errors import CorpusError
+from wordsaw.datasets.names import is_hidden, names_a_codec, names_an_archive, why_left_out, without_codec
+from wordsaw.datasets.shards.manifest import MANIFEST, UNFINISHED, checked_shards
+from wordsaw.datasets.unpacking import CHUNK_BYTES, decompressed, members
 
-#: What `wordsaw encode` keeps in its folder beside the shards.
-MANIFEST, UNFINISHED = "_manifest.json", "_unfinished"
-
-FORMATS = {
-    "txt": "text",
-    "text": "text",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
-    "csv": "csv",
-    "tsv": "tsv",
-    "tab": "tsv",
-    "parquet": "parquet",
-    "pq": "parquet",
-    "arrow": "arrow",
-    "arrows": "arrow",
-    "feather": "arrow",
-    "ipc": "arrow",
-}
-# By the first bytes, since names lie: `x.parquet.gz` is often plain Parquet with gzip inside.
-CODECS = {
-    b"\x1f\x8b": "gzip",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"\x50\x2a\x4d\x18": "zstd",  # the skippable frame that pzstd starts with
-    b"\xfd7zXZ\0": "xz",
-    b"\x04\x22\x4d\x18": "lz4",
-    **{b"BZh%d%s" % (level, block): "bz2" for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")},
-}
+Paths: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]"
 
 
 def list_files(paths: Paths, any_name: bool = False, without: str | None = None) -> list[str]:
@@ -49,20 +25,107 @@ def list_files(paths: Paths, any_name: bool = False, without: str | None = None)
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
     if not given:
         raise ValueError("no files were given")
-    left_out = os.path.join(os.path.abspath(without), "") if without else "\0"
     files = []
     for path in map(os.path.expanduser, given):
-        if os.path.isfile(path):
-            files.append(path)
-            continue
-        found = [file for match in _matches(path) for file in _files_at(match, any_name, left_out)]
-        if not found:
+        files += [path] if os.path.isfile(path) else Listing(any_name, without).files_of(path)
+    return files
+
+
+def warn_of_left_out(left_out: dict[str, str], place: str) -> None:
+    """One warning for each reason. `left_out` has the reason of each name."""
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name, other in left_out.items() if other == reason]
+        shown = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")
+        warn(f"left out {shown} in {place}: {reason}")
+
+
+class Listing:
+    """The files of one folder or glob, each once."""
+
+    def __init__(self, any_name: bool, without: str | None) -> None:
+        self.any_name = any_name
+        self.without = os.path.join(os.path.realpath(without), "") if without else "\0"
+        self.seen: set[str] = set()  # real paths
+        self.files: list[str] = []
+        self.left_out: dict[str, str] = {}
+        self.matched: list[str] = []  # the files that a glob matched itself
+        self.outputs: dict[str, None] = {}  # folders that wordsaw wrote
+
+    def files_of(self, path: str) -> list[str]:
+        """Outputs of wordsaw, and a glob's backups and notes, are read only if there is nothing else."""
+        for match in _matches(path):
+            self.add_match(match)
+        files = self.files
+        if files:
+            self.left_out |= dict.fromkeys(self.outputs, "this is an output of wordsaw")
+        elif self.outputs:
+            wanted = set(map(os.path.abspath, self.matched))
+            shards = [shard for folder in self.outputs for shard in _shards(folder)]
+            files = [shard for shard in shards if not wanted or os.path.abspath(shard) in wanted]
+        if not files and self.matched:
+            return self.matched
+        folder = path if os.path.isdir(path) else os.curdir
+        warn_of_left_out({os.path.relpath(name, folder): why for name, why in self.left_out.items()}, path)
+        if not files:
             raise FileNotFoundError(
-                f"{path} holds no file that ends in .txt, .jsonl, .csv, .tsv, .parquet or .arrow. "
+                f"{path} holds no file that ends in .txt, .json, .jsonl, .csv, .tsv, .parquet or .arrow. "
                 "To read files with other names, state their format."
             )
-        files += dict.fromkeys(found)  # `corpus/**` matches both a folder and its files
-    return files
+        return files
+
+    def add_match(self, path: str) -> None:
+        folder, name = os.path.split(os.path.normpath(path))
+        if os.path.isdir(path) and name != UNFINISHED:
+            self.add_folder(path)
+        elif not os.path.realpath(path).startswith(self.without):
+            if os.path.isfile(path):
+                self.matched.append(path)
+            folder = folder.split(UNFINISHED)[0].rstrip(os.sep) or os.curdir
+            if _is_output(folder):
+                self.outputs[folder] = None
+            else:
+                self.add_file(path, any_name=True)
+
+    def is_new(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        new = real not in self.seen and not os.path.join(real, "").startswith(self.without)
+        self.seen.add(real)
+        return new
+
+    def add_folder(self, folder: str) -> None:
+        if not self.is_new(folder):
+            return
+        if _is_output(folder):
+            self.outputs[os.path.normpath(folder)] = None
+            return
+        names, inside = sorted(os.listdir(folder)), os.path.join(os.path.realpath(folder), "")
+        if (saved := _saved_files(folder)) is not None:
+            self.seen.update(os.path.realpath(inside + name) for name in names if name not in saved)
+            names = saved
+        for name in names:
+            path = os.path.join(folder, name)
+            if is_hidden(name) or name == "dataset_dict.json":
+                continue
+            if not os.path.isdir(path):
+                self.add_file(path, self.any_name)
+            elif os.path.exists(os.path.join(path, "tokenizer_config.json")):
+                self.left_out[path] = "this is a saved tokenizer or model"
+            elif not inside.startswith(os.path.join(os.path.realpath(path), "")):  # no link to a parent
+                self.add_folder(path)
+
+    def add_file(self, path: str, any_name: bool) -> None:
+        if why := why_left_out(path, any_name):
+            if os.path.realpath(path) not in self.seen:
+                self.left_out[path] = why
+            return
+        self.left_out.pop(path, None)  # `corpus/**` matches a file that its folder has passed over
+        os.stat(path)  # raises for a broken link
+        if not os.path.isfile(path):
+            raise ValueError(f"{path} is a pipe or device, which cannot be read twice. Save it to a file.")
+        if _lies_unpacked(path):
+            self.left_out[path] = "its content lies unpacked beside it"
+        elif self.is_new(path):
+            self.files.append(path)
 
 
 def _matches(path: str) -> list[str]:
@@ -75,52 +138,41 @@ def _matches(path: str) -> list[str]:
     raise FileNotFoundError(f"no file matches {path}")
 
 
-def _files_at(path: str, any_name: bool, left_out: str) -> Iterator[str]:
-    if os.path.join(os.path.abspath(path), "").startswith(left_out):
-        return
-    if not os.path.isdir(path):
-        os.stat(path)  # raises for a broken link
-        if not os.path.isfile(path):
-            raise ValueError(f"{path} is a pipe or device, which cannot be read twice. Save it to a file.")
-        yield path
-        return
-    names = sorted(os.listdir(path))
-    if UNFINISHED in names and MANIFEST not in names:
-        raise ValueError(f"{path} is unfinished. Run its `wordsaw encode` command again to complete it.")
-    skipped = []
-    for name in names:
-        inner = os.path.join(path, name)
-        if name.startswith(".") or name in (MANIFEST, UNFINISHED, "_SUCCESS", "__MACOSX"):
-            continue
-        if any_name or format_by_name(name) or os.path.isdir(inner):
-            yield from _files_at(inner, any_name, left_out)
-        else:
-            skipped.append(name)
-    if skipped:
-        shown = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3} more" if skipped[3:] else "")
-        warnings.warn(f"left out {shown} in {path}: the name gives no format", stacklevel=2)
+def _is_output(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in (MANIFEST, UNFINISHED))
 
 
-def format_by_name(path: str) -> str | None:
-    """The format of the last ending that names one, as in `part.jsonl.3.gz`."""
-    endings = os.path.basename(path).lower().split(".")[:0:-1]
-    return next((FORMATS[ending] for ending in endings if ending in FORMATS), None)
+def _shards(folder: str) -> list[str]:
+    shards = checked_shards(folder)
+    if any(os.path.isdir(shard) or shard.endswith(".npy") for shard in shards):
+        raise ValueError(f"{folder} holds NumPy files, not rows of text. Open ids with EncodedCorpus.")
+    return shards
 
 
-def codec_of(file: Any) -> str | None:
-    head = file.peek(10)
-    return next((codec for mark, codec in CODECS.items() if head.startswith(mark)), None)
+def _saved_files(folder: str) -> list[str] | None:
+    """The files of a folder that `save_to_disk` of Hugging Face datasets wrote, or None for any other."""
+    state = os.path.join(folder, "state.json")
+    if not os.path.exists(state) or not os.path.exists(os.path.join(folder, "dataset_info.json")):
+        return None
+    with open(state, "rb") as file, suppress(ValueError, LookupError, TypeError):
+        return [os.path.basename(entry["filename"]) for entry in json.load(file)["_data_files"]]
+    raise CorpusError(state, None, "it does not list the dataset's files, so it is damaged.")
 
 
-def decompressed(file: Any, codec: str) -> Any:
-    if codec == "gzip":
-        from isal import igzip
-
-        return igzip.IGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
-    if codec == "xz":
-        import lzma
-
-        return lzma.open(file)
-    import pyarrow
-
-    return io.BufferedReader(pyarrow.CompressedInputStream(file, codec), 1 << 16)
+def _lies_unpacked(path: str) -> bool:
+    """Whether the first file in an archive or a compressed file also lies where unpacking would put it."""
+    plain = without_codec(path)
+    if not names_an_archive(path) and not (names_a_codec(path) and os.path.isfile(plain)):
+        return False
+    with suppress(Exception), open(path, "rb") as file:  # reading the file will name what is wrong with it
+        content, twins = decompressed(file, path), [plain]
+        if names_an_archive(path):
+            inside = members(file, content)
+            name, content = next(found for found in inside if not why_left_out(found[0], False))
+            twins = [os.path.join(home, name) for home in (os.path.dirname(path), os.path.splitext(plain)[0])]
+        head = content.read(CHUNK_BYTES)
+        for twin in filter(os.path.isfile, twins):
+            with open(twin, "rb") as other:
+                if head and other.read(CHUNK_BYTES) == head:
+                    return True
+    return False

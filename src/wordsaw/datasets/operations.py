@@ -1,75 +1,51 @@
 """The steps of a pipeline that call something on each text: our operations by column, others by row."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from wordsaw.columns import forms
-from wordsaw.datasets.encoding import PER_TOKEN, Encoding
+from wordsaw.datasets.encoding import PER_TOKEN, EncodeOptions
 from wordsaw.datasets.rows import (
+    Column,
     Rows,
     as_dicts,
     find_column,
     from_dicts,
+    from_numpy,
     row_count,
     take_rows,
     to_arrow,
     to_list,
 )
-from wordsaw.datasets.stages import Stream, growing
+from wordsaw.datasets.stages import Stream, bounded, growing, in_slices
 
-# Our operations that take a whole column. They are looked for only in modules that the caller has loaded.
-FUNCTIONS = {
-    "wordsaw.unicode.case": ("lower", "upper"),
-    "wordsaw.chinese.characters": ("split_chars", "bleu_tokenize"),
-}
-CLASSES = {
-    ("wordsaw.tokenizer.basic", "BasicTokenizer"): {
-        "": "tokenize_batch",
-        "tokenize": "tokenize_batch",
-        "tokenize_batch": "tokenize_batch",
-    },
-    ("wordsaw.chinese.segmenter", "Segmenter"): dict.fromkeys(("", "cut", "lcut", "cut_batch"), "cut_batch"),
-    ("wordsaw.tokenizer.tokenizer", "Tokenizer"): {"words": "words"},
-}
-
-
-def is_tokenizer(function: object) -> bool:
-    module = sys.modules.get("wordsaw.tokenizer.tokenizer")
-    return forms.is_tokenizer(function) or (module is not None and isinstance(function, module.Tokenizer))
-
-
-def column_form(function: Any) -> Callable[..., Any] | None:
-    """What does the work of `function` on a whole column, if it is one of our operations."""
-    if offered := forms.find_column_form(function):
-        return offered
-    if isinstance(function, partial) and not function.args:
-        whole = column_form(function.func)
-        return whole and partial(whole, **function.keywords)
-    module, name = getattr(function, "__module__", None), getattr(function, "__name__", "")
-    if name in FUNCTIONS.get(module or "", ()):
-        return function  # type: ignore[no-any-return]
-    owner = getattr(function, "__self__", function)
-    methods = CLASSES.get((type(owner).__module__, type(owner).__name__), {})
-    return getattr(owner, methods[name]) if name in methods else None
+WINDOWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class Encode:
     tokenizer: Any
-    encoding: Encoding
+    encoding: EncodeOptions
     column: str | None
     pair: str | None
     threads: int | None
 
     def __call__(self, stream: Stream) -> Iterator[Rows]:
-        for rows in stream:
+        for rows in bounded(stream):
             texts = rows[find_column(rows, self.column)]
             pairs = rows[find_column(rows, self.pair)] if self.pair else None
             kept = {name: column for name, column in rows.items() if name not in PER_TOKEN}
-            yield self.encoding.encode(self.tokenizer, texts, pairs, kept, self.threads)
+            if self.encoding.windows:
+                kept = {name: _shareable(column) for name, column in kept.items()}
+            encoded = self.encoding.encode(self.tokenizer, texts, pairs, kept, self.threads)
+            yield from in_slices(encoded, WINDOWS_AT_ONCE) if self.encoding.windows else [encoded]
+
+
+def _shareable(column: Column) -> Column:
+    """Values of any size as a list, so that the windows of a row share them and copy nothing."""
+    if not isinstance(column, list) and (column := to_arrow(column)).type.num_buffers == 2:
+        return to_list(column) if column.type.num_fields else column
+    return to_list(column)
 
 
 @dataclass(frozen=True)
@@ -77,9 +53,10 @@ class MapColumn:
     function: Callable[..., Any]
     column: str | None
     output: str | None
+    slow: bool = False
 
     def __call__(self, stream: Stream) -> Iterator[Rows]:
-        for rows in stream:
+        for rows in growing(bounded(stream)) if self.slow else bounded(stream):
             name = find_column(rows, self.column)
             texts = rows[name] if isinstance(rows[name], list) else to_arrow(rows[name])
             yield rows | {self.output or name: self.without_nulls(texts)}
@@ -87,10 +64,16 @@ class MapColumn:
     def without_nulls(self, texts: Any) -> Any:
         """The function's column, with a null for each null, which not every operation accepts."""
         if not (None in texts if isinstance(texts, list) else texts.null_count):
-            return self.function(texts)
+            return _as_column(self.function(texts))
         texts = to_list(texts)
-        results = iter(self.function([text for text in texts if text is not None]))
+        results = iter(to_list(_as_column(self.function([text for text in texts if text is not None]))))
         return [None if text is None else next(results) for text in texts]
+
+
+def _as_column(results: Any) -> Column:
+    if hasattr(results, "ndim"):  # NumPy
+        return from_numpy(results) if results.ndim == 1 and results.dtype.kind in "iuf" else list(results)
+    return results
 
 
 @dataclass(frozen=True)
@@ -101,7 +84,7 @@ class MapRows:
     whole_row: bool
 
     def __call__(self, stream: Stream) -> Iterator[Rows]:
-        for rows in growing(stream):
+        for rows in growing(bounded(stream)):
             results = _results(self.function, rows, self.column, self.whole_row, on_nulls=False)
             first = next((result for result in results if result is not None), None)
             if self.output or not isinstance(first, Mapping):
@@ -120,7 +103,7 @@ class Filter:
     def __call__(self, stream: Stream) -> Iterator[Rows]:
         import numpy
 
-        for rows in growing(stream):
+        for rows in growing(bounded(stream)):
             passes = _results(self.predicate, rows, self.column, self.whole_row, on_nulls=True)
             kept = numpy.flatnonzero(numpy.fromiter(map(bool, passes), bool, len(passes)))
             if len(kept):

@@ -1,11 +1,11 @@
 """Some rows, held by column. A column stays in flat buffers until Python objects are asked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
-from wordsaw.columns._kernel import Buffer, Offsets
-from wordsaw.columns.ragged import Ragged
+from wordsaw.columns._kernel import Offsets
+from wordsaw.columns.ragged import Ragged, RaggedSpans
 from wordsaw.columns.texts import Texts
 from wordsaw.datasets._kernel import SplitLines
 
@@ -13,6 +13,9 @@ from wordsaw.datasets._kernel import SplitLines
 Column: TypeAlias = Any
 #: Columns of one length, by name.
 Rows: TypeAlias = dict[str, Column]
+#: Arrow's usual offsets have 32 bits, so a column of more bytes than this is kept as a list.
+MOST_ARROW_BYTES = 1 << 30
+TOKEN_LISTS = ("list<item: int32>", "list<item: fixed_size_list<item: int32>[2]>")
 
 
 class Lines(Texts):
@@ -39,8 +42,37 @@ def find_column(names: Iterable[str], wanted: str | None) -> str:
     if len(matches) == 1 or (wanted is None and len(names) == 1):
         return (matches or names)[0]
     listed = ", ".join(map(repr, names[:50])) or "none"
-    fix = "" if wanted else " Name the text column with column= or --column."
+    fix = "" if wanted else " Name the text column with column=."
     raise LookupError(f"there is no column {name!r}; the columns are {listed}.{fix}")
+
+
+def find_path(fields: Mapping[str, Any], wanted: str | None) -> tuple[str, ...]:
+    """The names that lead to a column, or to a field within records such as `meta.body`."""
+    try:
+        return (find_column(fields, wanted),)
+    except LookupError:
+        for name, inner in fields.items():
+            if wanted and wanted.startswith(f"{name}.") and isinstance(inner, Mapping):
+                try:
+                    return name, *find_path(inner, wanted[len(name) + 1 :])
+                except LookupError as error:
+                    raise LookupError(f"within {name!r}, {error}") from None
+        raise
+
+
+def column_at(rows: Rows, path: Sequence[str]) -> Column:
+    """The column or field that `find_path` found. It is null in the rows that lack it."""
+    if path[0] not in rows:
+        return [None] * row_count(rows)
+    column = rows[path[0]]
+    for name in path[1:]:
+        if isinstance(column, list):
+            column = [item.get(name) if isinstance(item, dict) else None for item in column]
+        elif hasattr(column.type, "get_field_index") and (number := column.type.get_field_index(name)) >= 0:
+            column = column.flatten()[number]  # which is null where its record is
+        else:
+            column = [None] * len(column)
+    return column
 
 
 def to_arrow(column: Column) -> Any:
@@ -54,8 +86,17 @@ def to_arrow(column: Column) -> Any:
         buffers = [pyarrow.foreign_buffer(address, size, column.split) for address, size in sizes]
         return pyarrow.Array.from_buffers(pyarrow.string(), column.count, [None, *buffers])
     if isinstance(column, list):
-        return pyarrow.array([item.tolist() if hasattr(item, "tolist") else item for item in column])
+        return pyarrow.array(list(map(_for_arrow, column)))
     return pyarrow.array(column)
+
+
+def _for_arrow(item: Any) -> Any:
+    """A vector keeps its precision, and the results of models keep their names."""
+    if hasattr(item, "tolist"):
+        return item if getattr(item, "ndim", 0) == 1 and item.dtype.kind == "f" else item.tolist()
+    if isinstance(item, list) and item and hasattr(item[0], "_asdict"):
+        return [result._asdict() for result in item]
+    return item
 
 
 def from_numpy(array: Any) -> Any:
@@ -77,40 +118,36 @@ def to_numpy(array: Any) -> Any:
 def to_list(column: Column) -> list[Any]:
     if isinstance(column, list):
         return column
-    if not isinstance(column, Ragged):
-        column = to_arrow(column)
-        if (tokens := _as_ragged(column)) is None:
-            return column.to_pylist()  # type: ignore[no-any-return]
-        column = tokens
-    rows: list[Any] = column.to_list()
-    for row in lanes(column)[2]:
-        rows[row] = None
-    return rows
+    if isinstance(column, Ragged):
+        return column.to_list()
+    column = to_arrow(column)
+    # Ids and spans give the same lists as before they became Arrow, and several times as fast.
+    if str(column.type).removeprefix("large_") in TOKEN_LISTS and not column.values.null_count:
+        return to_ragged(column).to_list()
+    return column.to_pylist()  # type: ignore[no-any-return]
 
 
-def lanes(column: Ragged) -> tuple[Buffer, Buffer, list[int]]:
+def lanes(column: Ragged) -> tuple[memoryview, memoryview, list[int]]:
     """The values, int64 row splits and null rows of a token column, with no need for NumPy."""
-    return column._values, column._splits, sorted(column._null_rows)
+    return *column.buffers()[:2], column.null_rows
 
 
-def _as_ragged(column: Any) -> Ragged | None:
-    """Ids or spans back from Arrow, so that they give the same lists as before, several times as fast."""
+def to_ragged(column: Column) -> Ragged[Any]:
+    """A column of ids or of spans, in whatever form other steps have left it."""
+    if isinstance(column, Ragged):
+        return column
     import numpy
     import pyarrow
 
-    if not (pyarrow.types.is_large_list(column.type) or pyarrow.types.is_list(column.type)):
-        return None
-    items, kind = column.values, Ragged
-    if items.type == pyarrow.list_(pyarrow.int32(), 2) and not items.null_count:
-        from wordsaw.columns.ragged import RaggedSpans
-
-        items, kind = items.flatten(), RaggedSpans
-    if items.type != pyarrow.int32() or items.null_count or not len(column):
-        return None
-    splits, width = to_numpy(column.offsets).astype("int64"), 1 if kind is Ragged else 2
-    values = to_numpy(items)[width * splits[0] : width * splits[-1]]
-    nulls = numpy.flatnonzero(column.is_null().to_pylist()).tolist() if column.null_count else ()
-    return kind(Buffer(values.tobytes()), Buffer((splits - splits[0]).tobytes()), nulls)
+    rows = to_arrow(column)
+    if pyarrow.types.is_null(rows.type):
+        rows = rows.cast(pyarrow.list_(pyarrow.int32()))
+    splits = to_numpy(rows.offsets).astype("int64")
+    items, spans = rows.values[splits[0] : splits[-1]], rows.type.value_type.num_fields
+    items = items.flatten() if spans else items
+    values = b"" if pyarrow.types.is_null(items.type) else to_numpy(items).astype("int32", copy=False)
+    nulls = numpy.flatnonzero(rows.is_null().to_pylist()).tolist() if rows.null_count else ()
+    return (RaggedSpans if spans else Ragged)(values, splits - splits[0], nulls)
 
 
 def as_dicts(rows: Rows) -> Iterator[dict[str, Any]]:
@@ -124,6 +161,36 @@ def as_dicts(rows: Rows) -> Iterator[dict[str, Any]]:
 
 def from_dicts(dicts: Sequence[dict[str, Any]]) -> Rows:
     return {name: [row.get(name) for row in dicts] for name in dict.fromkeys(chain.from_iterable(dicts))}
+
+
+def flat_bytes(column: Column) -> int:
+    """The memory of a column in flat buffers. A list has none: its objects are shared, never copied."""
+    if isinstance(column, Lines):
+        return column.units
+    if isinstance(column, Ragged):
+        return len(column.buffers().values)
+    return 0 if isinstance(column, list) else column.nbytes
+
+
+def spelled_bytes(rows: Rows) -> int:
+    """About the memory of `rows` if all that is in their lists were copied."""
+    return sum(
+        _text_bytes(column) if isinstance(column, list) else flat_bytes(column) for column in rows.values()
+    )
+
+
+def _text_bytes(values: list[Any]) -> int:
+    total = 0
+    for value in (waiting := list(values)):
+        if isinstance(value, (str, bytes)):
+            total += len(value)
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list) and value and isinstance(value[0], (dict, list)):
+            waiting += value
+        elif isinstance(value, list):
+            total += len(value) * max(len(value[0]) if value and isinstance(value[0], str) else 0, 4)
+    return total
 
 
 def sliceable(rows: Rows) -> Rows:
@@ -158,42 +225,9 @@ def join_rows(parts: Sequence[Rows]) -> Rows:
 
 
 def _join_columns(columns: list[Column]) -> Column:
-    if any(isinstance(column, list) or column.type != columns[0].type for column in columns):
+    alike = all(not isinstance(column, list) and column.type == columns[0].type for column in columns)
+    if not alike or sum(map(flat_bytes, columns)) > MOST_ARROW_BYTES:
         return list(chain.from_iterable(map(to_list, columns)))
     import pyarrow
 
     return pyarrow.concat_arrays(columns)
-
-
-def with_type(column: Column, kind: Any, name: str) -> Any:
-    """`column` as an Arrow array of type `kind`, or an error if that would lose anything."""
-    import pyarrow
-
-    if kind == pyarrow.string() and (isinstance(column, list) or to_arrow(column).type.num_fields):
-        from json import JSONEncoder
-
-        spell = JSONEncoder(ensure_ascii=False, default=str).encode
-        column = [item if item is None or isinstance(item, str) else spell(item) for item in to_list(column)]
-    try:
-        array = to_arrow(column)
-        if array.type == kind:
-            return array
-        if _field_paths(array.type) - _field_paths(kind):
-            raise ValueError(f"it holds {array.type}")
-        return array.cast(kind)
-    except (pyarrow.ArrowException, ValueError, OverflowError) as error:
-        raise ValueError(
-            f"column {name!r} does not fit the type {kind}: {error}. State a type that fits all rows, "
-            f"such as types={{{name!r}: 'string'}} or --keep {name}:string."
-        ) from None
-
-
-def _field_paths(kind: Any) -> set[tuple[str, ...]]:
-    """The named fields within a type. A cast drops those that its target lacks, and says nothing."""
-    import pyarrow
-
-    paths: set[tuple[str, ...]] = set()
-    for field in map(kind.field, range(kind.num_fields)):
-        step = (field.name,) if pyarrow.types.is_struct(kind) else ()
-        paths |= {step + path for path in _field_paths(field.type) | {()}}
-    return paths - {()}

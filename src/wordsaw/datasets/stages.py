@@ -1,14 +1,29 @@
 """The steps of a pipeline that select, order and group rows. Each turns one stream of rows into another."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, TypeAlias
+from math import inf
+from typing import Any, NamedTuple, TypeAlias
 
-from wordsaw.datasets.rows import Rows, join_rows, row_count, slice_rows, sliceable, take_rows
+from wordsaw.datasets.rows import (
+    Rows,
+    flat_bytes,
+    join_rows,
+    row_count,
+    slice_rows,
+    sliceable,
+    spelled_bytes,
+    take_rows,
+)
 
 #: Rows in order, some at a time. No part is empty.
 Stream: TypeAlias = Iterable[Rows]
+Step: TypeAlias = Callable[[Stream], Stream]
+#: About the most that a step copies, and that becomes Python objects, at a time.
+PART_BYTES, SLICE_ROWS = 8 << 20, 4096
+SAMPLE_ROWS, SAMPLE_BYTES = 4096, 16 << 20
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ class Shard:
 
 @dataclass(frozen=True)
 class Shuffle:
-    """Draws at random from a buffer, a whole block at a time.
+    """Draws at random from a buffer, many rows at a time.
 
     A row enters the buffer at its place in the input and leaves after an exponential wait, so it is equally
     likely to be next whenever it entered. The order does not depend on where blocks end.
@@ -69,34 +84,90 @@ class Shuffle:
         import numpy
 
         random = numpy.random.RandomState(numpy.random.MT19937(self.seed))  # NumPy never changes its stream
-        held: list[Rows] = []
-        leaving, seen, size = numpy.empty(0), 0, float(self.buffer_size)
-        for fresh in at_least(stream, self.buffer_size):
-            entering = numpy.maximum(numpy.arange(seen, seen := seen + row_count(fresh)) - size, 0)
-            leaving = numpy.append(leaving, entering + size * random.standard_exponential(len(entering)))
-            order, rows = leaving.argsort(), join_rows([*held, fresh])
-            due = int((leaving < seen - size).sum())
-            yield from _in_order(rows, order[:due])
-            held, leaving = [take_rows(rows, order[due:])], leaving[order[due:]]
-        if held:
-            yield from _in_order(held[0], numpy.arange(len(leaving)))
+        piles: deque[Pile] = deque()
+        seen, fresh_rows, fresh_bytes, size = 0, 0, 0, float(self.buffer_size)
+        for rows in stream:
+            entering = numpy.maximum(numpy.arange(seen, seen := seen + row_count(rows)) - size, 0)
+            piles.append(Pile(rows, entering + size * random.standard_exponential(len(entering))))
+            fresh_rows, fresh_bytes = fresh_rows + len(entering), fresh_bytes + piles[-1].bytes
+            # A round copies the whole buffer. Long rows make it come sooner, so that few wait beside that.
+            if fresh_rows >= (size if fresh_bytes < 4 * PART_BYTES else size / 8):
+                yield from _leaving_before(seen - size, piles)
+                fresh_rows = fresh_bytes = 0
+        yield from _leaving_before(inf, piles)
 
 
-def _in_order(rows: Rows, order: Any) -> Iterator[Rows]:
-    return (take_rows(rows, order[start : start + 4096]) for start in range(0, len(order), 4096))
+class Pile(NamedTuple):
+    """Some rows of a shuffle's buffer, which is never held or copied in one piece."""
+
+    rows: Rows
+    leaving: Any  # the time of each row
+
+    @property
+    def bytes(self) -> int:
+        return sum(map(flat_bytes, self.rows.values()))
+
+    def part(self, start: int, stop: int) -> "Pile":
+        return Pile(slice_rows(self.rows, start, stop), self.leaving[start:stop])
 
 
-def at_least(stream: Stream, size: int) -> Iterator[Rows]:
-    """Parts joined until they have `size` rows. The last may have fewer."""
-    parts, total = [], 0
+def _sorted(piles: list[Pile]) -> Pile:
+    import numpy
+
+    leaving = numpy.concatenate([pile.leaving for pile in piles])
+    order = leaving.argsort()
+    return Pile(take_rows(join_rows([pile.rows for pile in piles]), order), leaving[order])
+
+
+def _leaving_before(end: float, piles: "deque[Pile]") -> Iterator[Rows]:
+    """Takes the rows that are due out of the piles, in order, by merging the sorted piles."""
+    import numpy
+
+    small, size, row_bytes = [], 0, 1
+    for left in reversed(range(len(piles))):
+        small.append(piles.popleft())
+        size += small[-1].bytes
+        if size >= PART_BYTES or not left:
+            piles.append(_sorted(small))
+            small, size, row_bytes = [], 0, max(row_bytes, size // len(piles[-1].leaving))
+    times = numpy.sort(numpy.concatenate([[end], *(pile.leaving for pile in piles)]))
+    step, done = max(PART_BYTES // row_bytes, 1), [0] * len(piles)
+    for limit in (*times[step : times.searchsorted(end) : step], end):
+        stops = [int(pile.leaving.searchsorted(limit)) for pile in piles]
+        due = [
+            pile.part(start, stop)
+            for pile, start, stop in zip(piles, done, stops, strict=True)
+            if start < stop
+        ]
+        yield from in_slices(_sorted(due).rows) if due else ()
+        done = stops
+    for start in done:
+        if start < len((pile := piles.popleft()).leaving):
+            piles.append(pile.part(start, len(pile.leaving)))
+
+
+def in_slices(rows: Rows, size: int = SLICE_ROWS) -> Iterator[Rows]:
+    rows = sliceable(rows)
+    return (slice_rows(rows, start, start + size) for start in range(0, row_count(rows), size))
+
+
+def bounded(stream: Stream) -> Iterator[Rows]:
+    """Parts that can be copied in a few megabytes, though the windows of a text share it in a list."""
     for rows in stream:
-        parts.append(rows)
-        total += row_count(rows)
-        if total >= size:
-            yield join_rows(parts)
-            parts, total = [], 0
-    if parts:
-        yield join_rows(parts)
+        half = row_count(rows) // 2
+        if half and list in map(type, rows.values()) and spelled_bytes(rows) > PART_BYTES:
+            yield from bounded([slice_rows(rows, 0, half), slice_rows(rows, half)])
+        else:
+            yield rows
+
+
+def first_parts(parts: Iterator[Rows]) -> list[Rows]:
+    """The parts that decide the types of columns: enough to have SAMPLE_ROWS rows, or else SAMPLE_BYTES."""
+    sample, count, size = [], 0, 0
+    while count < SAMPLE_ROWS and size < SAMPLE_BYTES and (rows := next(parts, None)):
+        sample.append(rows)
+        count, size = count + row_count(rows), size + spelled_bytes(rows)
+    return sample
 
 
 def multiples_of(stream: Stream, size: int) -> Iterator[Rows]:

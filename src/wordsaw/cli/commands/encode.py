@@ -12,9 +12,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 from typing import Any
 
-from wordsaw.cli.corpus import add_corpus_options, amount, corpus_of, counted, progress_bar, reading_of
+from wordsaw.cli.corpus import add_corpus_options, corpus_of, reading_of
 from wordsaw.cli.options import add_threads_option, add_tokenizer_options, load_tokenizer, positive
 from wordsaw.cli.output import add_output_options, output_form, write_json, write_lines
+from wordsaw.cli.terminal.figures import amount, counted
+from wordsaw.cli.terminal.progress import progress_bar
 from wordsaw.datasets.encoding import EncodeOptions
 from wordsaw.datasets.shards.ids import EncodeWork
 from wordsaw.datasets.shards.job import SHARD_BYTES, Output

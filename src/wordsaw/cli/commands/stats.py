@@ -8,9 +8,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from wordsaw.cli.corpus import add_corpus_options, corpus_of, counted, progress_bar, reading_of
+from wordsaw.cli.corpus import add_corpus_options, corpus_of, reading_of
 from wordsaw.cli.options import add_threads_option, add_tokenizer_options, load_tokenizer, positive
 from wordsaw.cli.output import add_output_options, console, output_form, visible, write_json, write_lines
+from wordsaw.cli.terminal.figures import counted
+from wordsaw.cli.terminal.progress import progress_bar
 from wordsaw.datasets.readers.formats import reader_for
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ def run(args: Namespace) -> None:
             for path in corpus.paths:
                 reader = reader_for(path, reading)
                 for block in reader.blocks():
-                    statistics.add(reader.rows(block)[""])
+                    reader.process(block, lambda rows: statistics.add(rows[""]))
                     progress(block.consumed, False)
     limits = args.max_length or [tokenizer.model_max_length if tokenizer.model_max_length < 1 << 31 else 512]
     facts = report(statistics, limits, args.top)

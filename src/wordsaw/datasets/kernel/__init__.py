@@ -1,1 +1,1 @@
-"""The compiled parts of reading: line ends, CSV records and UTF-8."""
+"""The compiled parts of reading: line ends, CSV records, the shape of JSON, and UTF-8."""

@@ -8,7 +8,9 @@ from cython.cimports.libc.stdlib import free, malloc, realloc
 from cython.cimports.libc.string import memchr, memcpy
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, i32, size
+    from wordsaw.columns.kernel.native import Bytes, i32, size, u8
+
+COUNTED_AT_ONCE = declare(cython.const[size], 224)  # whole vectors, and few enough to count in one byte
 
 
 @cclass
@@ -86,3 +88,22 @@ class SplitLines:
         if ends:
             self.ends = ends
         return ends != cython.NULL
+
+
+def count_byte(data: bytes, wanted: u8) -> int:
+    """`data.count(wanted)`, many times as fast, so that counting the lines of every block costs nothing."""
+    start: Bytes = cast(Bytes, cast(cython.p_char, data))
+    length: size = len(data)
+    total: size = 0
+    position: size = 0
+    index: size
+    with nogil:
+        while position + COUNTED_AT_ONCE <= length:
+            count: u8 = 0
+            for index in range(COUNTED_AT_ONCE):
+                count += start[position + index] == wanted
+            total += count
+            position += COUNTED_AT_ONCE
+        for index in range(position, length):
+            total += start[index] == wanted
+    return total

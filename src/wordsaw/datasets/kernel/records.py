@@ -28,6 +28,28 @@ def whole_records(data: bytes, delimiter: u8, quoting: cython.bint) -> tuple[int
     return found[0], found[1], found[2]
 
 
+def next_record(data: bytes, position: size, delimiter: u8, quoting: cython.bint) -> tuple[int, int]:
+    """Where the record at `position` ends, after its line end, and how many fields it has."""
+    start: Bytes = cast(Bytes, cast(cython.p_char, data))
+    length: size = len(data)
+    fields: size = 0
+    if not 0 <= position <= length:
+        raise IndexError("the record lies outside the data")
+    while True:
+        fields += 1
+        if quoting and position < length and start[position] == QUOTE:
+            position = after_quoted(start, position, length)
+        while position < length and not ends_field(start[position], delimiter):
+            position += 1
+        position += 1
+        if position >= length + 1:
+            return length, fields
+        if start[position - 1] != delimiter:
+            return position + (
+                start[position - 1] == 13 and position < length and start[position] == 10
+            ), fields
+
+
 @cfunc
 @nogil
 @exceptval(check=False)
@@ -39,14 +61,24 @@ def scan_quotes(data: Bytes, length: size, delimiter: u8, found: pointer[size]) 
         position = opening + 1
         if opening == length or (opening and not ends_field(data[opening - 1], delimiter)):
             continue  # a quote inside a bare field is text
-        position = next_quote(data, position, length) + 1
-        while position < length and data[position] == QUOTE:
-            position = next_quote(data, position + 1, length) + 1
+        position = after_quoted(data, opening, length)
         if position > length:
             found[1] = opening
         elif position < length and not ends_field(data[position], delimiter):
             found[2] = opening
             return
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def after_quoted(data: Bytes, opening: size, length: size) -> size:
+    """The position after the quote that closes a field, or `length + 1` if none does."""
+    position: size = next_quote(data, opening + 1, length) + 1
+    while position < length and data[position] == QUOTE:
+        position = next_quote(data, position + 1, length) + 1
+    return position
 
 
 @cfunc

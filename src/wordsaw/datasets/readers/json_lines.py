@@ -1,103 +1,173 @@
-"""JSON Lines: one object on each line."""
+"""JSON: one object for each row."""
 
 import json
-from collections.abc import Iterator
-from contextlib import closing
-from io import BytesIO
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from itertools import chain
 from typing import Any
 
 import pyarrow
 import pyarrow.json
 
-from wordsaw.datasets.readers.base import Block
-from wordsaw.datasets.readers.lines import LineReader
-from wordsaw.datasets.rows import Rows, find_column, from_dicts, to_numpy
+from wordsaw.datasets._kernel import json_cells
+from wordsaw.datasets.readers.base import BLOCK_BYTES, ROW_LIMIT, TOO_LONG, RawBlock
+from wordsaw.datasets.readers.json_documents import HEAD_BYTES, Document, is_document
+from wordsaw.datasets.readers.lines import CR, Content, LineReader
+from wordsaw.datasets.rows import Rows, column_at, find_path, from_dicts, to_numpy
 
-ONE_PER_LINE = "Each line must hold one whole object; `jq -c '.[]'` makes that from an array."
 EXACT_INTEGERS = 2**53  # in a double
+#: Keys that differ from row to row make a table of nulls, which grows as the square. A cell that holds a
+#: value takes at least six bytes of JSON.
+CELLS_PER_BYTE = 2
+#: Before release 27, pyarrow crashes on a row that is `null`.
+CRASHES_ON_NULL = int(pyarrow.__version__.partition(".")[0]) < 27
+_value_at = json.JSONDecoder().raw_decode
+_filled = re.compile("[^ \t\r\n\ufeff]").search
 
 
 class JsonReader(LineReader):
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Block]:
-        if first := self.first_values():
-            self.choose(first)
-        else:  # no row has any column
-            self.choose(name or self.reading.column or "text" for name in self.reading.columns or ())
-        # Left to itself, pyarrow turns a text that looks like a date into one.
-        self.known = {name: pyarrow.string() for name, value in first.items() if isinstance(value, str)}
-        for ours, theirs in (self.chosen or {}).items():
-            kind = self.reading.types.get(ours)
-            if kind in (pyarrow.int64(), pyarrow.float64(), pyarrow.bool_()) and theirs not in self.known:
-                self.known[theirs] = kind
-        self.known |= dict.fromkeys(self.text_columns(), pyarrow.string())
-        return super().blocks(start, stop)
+    #: The types that pyarrow is told. Left to itself, it turns a text that looks like a date into one.
+    known: dict[str, Any] | None = None
 
-    def first_values(self) -> dict[str, Any]:
-        """A value for each key of the first rows: as many as it takes to meet the wanted columns."""
-        found: dict[str, Any] = {}
-        wanted = [name or self.reading.column or "text" for name in self.reading.columns or ()]
-        with closing(super().blocks()) as blocks:  # type: ignore[type-var]
-            for block in blocks:
-                for row in self.objects(block):
-                    found |= row
-                    if found and all(_has_column(found, name) for name in wanted):
-                        return found
-                if found:
-                    break
-        return found
+    def splittable(self) -> bool:
+        with self.opened_text() as content:
+            return not is_document(content.peek(HEAD_BYTES)) and super().splittable()
 
-    def parse(self, block: Block) -> Rows:
-        self.check_utf8(block)
+    def blocks(self, start: int = 0, stop: int | None = None) -> Generator[RawBlock, None, None]:
+        if start or stop is not None:  # all ranges go by the first rows of the file
+            with closing(self.blocks()) as from_the_start:
+                any(self.known is not None for _ in from_the_start)
+        for block in super().blocks(start, stop):
+            if self.known is None:
+                self.learn(block)
+            yield block
+
+    def cut(self, content: Content, stop: int | None) -> Iterator[RawBlock]:
+        if not self.first_byte and is_document(content.peek(HEAD_BYTES)):
+            return self.cut_document(content)
+        return super().cut(content, stop)
+
+    def cut_document(self, content: Content) -> Iterator[RawBlock]:
+        """Each row is followed by an LF for each line up to the next row, and then by the one CR in it."""
+        self.row_end, document = CR, Document(content)
+        parts: list[str] = []
+        first = previous = size = 0
         try:
-            if rows := self.parse_with_arrow(block.data):
-                return rows
-        except pyarrow.ArrowException:
-            pass
-        # Python names the broken line. It also reads what Arrow cannot hold: NaN, mixed types, huge integers.
-        objects = list(self.objects(block))
-        return from_dicts(objects) or {"text": [None] * len(objects)}
+            for lines, row in chain(document.rows(), [(0, "")]):
+                if parts and (size >= BLOCK_BYTES or not 0 < len(row) <= ROW_LIMIT):
+                    data, parts, size = "".join(parts).encode("latin-1"), [], 0
+                    yield RawBlock(self, data, first, len(data), content.consumed())
+                if len(row) > ROW_LIMIT:
+                    yield RawBlock(self, b"", lines, 0, refusal=TOO_LONG)
+                    continue
+                if parts:
+                    parts.append("\n" * (lines - previous) + "\r")
+                else:
+                    first = lines
+                parts.append(row.replace("\n", " ").replace("\r", " "))
+                previous, size = lines, size + len(row)
+        except ValueError as error:
+            raise self.fault_at(document.lines, str(error)) from None
 
-    def parse_with_arrow(self, data: bytes) -> Rows | None:
+    def learn(self, block: RawBlock) -> None:
+        """Choose the columns from the block's first rows: as many as it takes to meet the wanted ones."""
+        reading, first = self.reading, dict[str, Any]()
+        wanted = [name or reading.column or "text" for name in reading.wanted if name not in self.partitions]
+        for line in re.finditer(rb"[^\r\n]+", block.data):
+            with suppress(ValueError):  # a bad row has its turn later
+                for row in _objects(line[0].decode()):
+                    _merge(first, row)
+                    wanted = [name for name in wanted if not _has_column(row, name)]
+            if first and not wanted:
+                break
+        if not first:  # no row has any column so far
+            self.chosen = {name or "": (name or reading.found_text or "text",) for name in reading.wanted}
+            return
+        self.choose(first)
+        known = {name: pyarrow.string() for name, value in first.items() if isinstance(value, str)}
+        for ours, (theirs, *deeper) in self.chosen.items():
+            kind = reading.types.get(ours)
+            if kind in (pyarrow.int64(), pyarrow.float64(), pyarrow.bool_()) and not deeper:
+                known.setdefault(theirs, kind)
+        known |= {path[0]: pyarrow.string() for path in self.text_paths() if not path[1:]}
+        self.known = {name: kind for name, kind in known.items() if name in first}
+
+    def parse(self, block: RawBlock) -> Rows:
+        self.check_utf8(block.data)
+        wanted = None if self.reading.columns is None else {path[0] for path in self.chosen.values()}
+        try:
+            rows = self.parse_with_arrow(block.data, wanted and wanted - self.partitions.keys())
+        except pyarrow.ArrowException:
+            rows = None
+        # Python says what is broken. It also reads what Arrow cannot hold: NaN, mixed types, huge integers.
+        rows = rows or self.parse_with_python(block.data, wanted)
+        for path in self.text_paths():
+            column = column_at(rows, path)
+            if not isinstance(column, list) and column.type != pyarrow.string():
+                column = column.to_pylist()
+            if isinstance(column, list) and (others := set(map(type, column)) - {str, type(None)}):
+                raise ValueError(f"{'.'.join(path)!r} is {others.pop().__name__}, not text.")
+        return rows
+
+    def parse_with_arrow(self, data: bytes, wanted: set[str] | None) -> Rows | None:
         """None if Arrow would not give back the values as they were written."""
-        wanted = set(self.chosen.values()) if self.chosen else None
-        if wanted and wanted <= self.known.keys():
-            table = _read(data, {name: self.known[name] for name in wanted}, "ignore")
-        else:
-            table = _read(data, self.known, "infer")
+        known = self.known or {}
+        if wanted and wanted <= known.keys():
+            if CRASHES_ON_NULL and json_cells(data) < 0:
+                return None
+            table = _read(data, {name: known[name] for name in wanted}, "ignore")
+        elif 0 <= json_cells(data) <= CELLS_PER_BYTE * len(data):
+            table = _read(data, known, "infer")
             undated = {field.name: _without_dates(field.type) for field in table.schema}
             if list(undated.values()) != table.schema.types:
                 table = _read(data, undated, "infer")
+        else:
+            return None
         rows = {name: table[name].combine_chunks() for name in table.column_names}
         if any(_rounded(column) for name, column in rows.items() if not wanted or name in wanted):
             return None
         return rows
 
-    def objects(self, block: Block) -> Iterator[dict[str, Any]]:
-        position, texts = block.position, self.text_columns()
-        for line in BytesIO(block.data):
-            if line.strip():
-                try:
-                    row = json.loads(line.decode("utf-8-sig"))
-                except UnicodeDecodeError:
-                    self.check_utf8(block)
-                    raise
-                except json.JSONDecodeError as error:
-                    cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
-                    raise self.fault_at(position, f"broken JSON: {cause}. {ONE_PER_LINE}") from None
-                except (ValueError, RecursionError) as error:
-                    raise self.fault_at(position, f"the JSON is beyond what Python reads: {error}") from None
-                if not isinstance(row, dict):
-                    raise self.fault_at(position, f"this is JSON, but no object. {ONE_PER_LINE}")
-                for name in texts:
-                    if not isinstance(row.get(name), (str, type(None))):
-                        raise self.fault_at(position, f"{name!r} is {type(row[name]).__name__}, not text.")
-                yield row
-            position += len(line)
+    def parse_with_python(self, data: bytes, wanted: set[str] | None) -> Rows:
+        objects = list(_objects(data.decode()))
+        names = dict.fromkeys(chain.from_iterable(objects))
+        if wanted is not None:
+            rows = {name: [row.get(name) for row in objects] for name in wanted & names.keys()}
+        elif len(names) * len(objects) > CELLS_PER_BYTE * max(len(data), 4 << 20):
+            cause = f"its rows have over {len(names) - 1:,} different keys. Name those to read with columns=."
+            raise self.fault(cause)
+        else:
+            rows = from_dicts(objects)
+        return rows or {self.reading.found_text or "text": [None] * len(objects)}
 
 
-def _has_column(names: Any, wanted: str) -> bool:
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    end = 0
+    while start := _filled(text, end):
+        try:
+            row, end = _value_at(text, start.start())
+        except json.JSONDecodeError as error:
+            cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
+            raise ValueError(f"broken JSON: {cause}.") from None
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"the JSON is beyond what Python reads: {error}") from None
+        if not isinstance(row, dict):
+            raise ValueError('this is JSON, but no object. Each row must be one, such as {"text": "..."}.')
+        yield row
+
+
+def _merge(fields: dict[str, Any], row: dict[str, Any]) -> None:
+    for name, value in row.items():
+        if not isinstance(fields.get(name), dict):
+            fields[name] = value
+        elif isinstance(value, dict):
+            _merge(fields[name], value)
+
+
+def _has_column(row: dict[str, Any], wanted: str) -> bool:
     try:
-        return bool(find_column(names, wanted))
+        return bool(find_path(row, wanted))
     except LookupError:
         return False
 

@@ -2,35 +2,43 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import pyarrow
 
-from wordsaw.datasets.readers.base import BLOCK_BYTES, ROW_LIMIT, TOO_LONG, Block, Reader
-from wordsaw.datasets.rows import Rows
+from wordsaw.datasets.readers.base import BLOCK_BYTES, ROW_LIMIT, TOO_LONG, RawBlock, Reader
+from wordsaw.datasets.rows import Rows, column_at
 
-TEXT_TYPES = ("string", "large_string", "null", "binary", "large_binary")
+STRING_TYPES = {pyarrow.string(): pyarrow.binary(), pyarrow.large_string(): pyarrow.large_binary()}
+#: A value that a file stores once may stand in many rows. They are spelled out this much at a time.
+SPELLED_BYTES = 32 << 20
 
 
 class TableReader(Reader):
+    #: The names of the file's columns, told apart.
+    names: list[str]
+    met_bad_utf8 = False
+
     def batches(self, source: Any, start: int, stop: int | None) -> Iterator[tuple[Any, int, int]]:
         """Record batches, each with the number of its first row and the bytes that it accounts for."""
         raise NotImplementedError
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Block]:
+    def blocks(self, start: int = 0, stop: int | None = None) -> Generator[RawBlock, None, None]:
         with self.opened_table() as source:
-            for batch, first, consumed in self.batches(source, start, stop):
-                batch = self.checked(batch.select(self.wanted()) if self.chosen else batch, first)
-                for row, part in self.parts(batch, first):
-                    yield Block(part, row, part.nbytes, consumed * len(part) // len(batch))
+            try:
+                for batch, first, consumed in self.batches(source, start, stop):
+                    for part in self.parts(RawBlock(self, self.checked(batch), first, 0)):
+                        yield part._replace(consumed=consumed * len(part.data) // len(batch))
+            except pyarrow.ArrowMemoryError as error:  # a damaged length asks for petabytes
+                raise self.damaged(error) from None
 
     @contextmanager
     def opened_table(self) -> Iterator[Any]:
         """A local file: given a name, pyarrow might take it for the address of a cloud store."""
         with self.opened() as (file, stream):
-            if stream is file:
+            if stream is file and self.member is None:
                 with pyarrow.OSFile(self.path) as source:
                     yield source
             else:
@@ -39,48 +47,78 @@ class TableReader(Reader):
                     unpacked.seek(0)
                     yield pyarrow.PythonFile(unpacked, "r")
 
-    def wanted(self) -> list[str] | None:
-        return list(dict.fromkeys(self.chosen.values())) if self.chosen else None
+    def choose_in(self, schema: Any) -> list[str] | None:
+        """Choose the columns, and return those that have to be read, or None for all."""
+        self.names = self.choose_among(schema.names, list(map(_fields_of, schema.types)))
+        if self.reading.columns is None or self.names != schema.names:
+            return None
+        wanted = [path[0] for path in self.chosen.values() if path[0] in self.names]
+        self.names = list(dict.fromkeys(wanted)) or self.names[:1]
+        return self.names
 
-    def parts(self, batch: Any, first: int) -> Iterator[tuple[int, Any]]:
-        """Halves of halves, until each is about a block."""
-        if len(batch) > 1 and batch.nbytes > 2 * BLOCK_BYTES:
-            half = len(batch) // 2
-            yield from self.parts(batch[:half], first)
-            yield from self.parts(batch[half:], first + half)
-        elif batch.nbytes > ROW_LIMIT + 64:  # offsets and validity count too
-            raise self.fault_at(first, TOO_LONG)
-        elif len(batch):
-            yield first, batch
-
-    def parse(self, block: Block) -> Rows:
-        return dict(zip(block.data.schema.names, block.data.columns, strict=True))
-
-    def checked(self, batch: Any, first: int) -> Any:
+    def checked(self, batch: Any) -> Any:
+        """Neither format's reader checks offsets or UTF-8. Bad UTF-8 in a text is left to `parse`."""
         batch.validate()
-        texts, columns = self.text_columns(), []
-        for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            self.check(column, name, first)
-            column = _plain(column)
-            if name in texts and str(column.type) not in TEXT_TYPES:
-                raise self.fault(f"column {name!r} is {column.type}, not text.")
-            if name in texts and "binary" in str(column.type):  # as old writers store strings
-                column = column.cast(pyarrow.large_binary()).view(pyarrow.large_string())
-                self.check(column, name, first)
-            columns.append(column)
-        return pyarrow.RecordBatch.from_arrays(columns, batch.schema.names)
+        for column in batch.columns:
+            try:
+                column.validate(full=True)
+            except pyarrow.ArrowInvalid:
+                column.view(STRING_TYPES.get(column.type, column.type)).validate(full=True)
+                self.met_bad_utf8 = True
+        return batch.rename_columns(self.names)
 
-    def check(self, column: Any, name: str, first: int) -> None:
-        """Neither format's reader checks offsets or UTF-8."""
-        try:
-            column.validate(full=True)
-        except pyarrow.ArrowException as error:
-            if len(column) > 1:
-                half = len(column) // 2
-                self.check(column[:half], name, first)
-                self.check(column[half:], name, first + half)
-            cause = "not valid UTF-8" if "UTF8" in str(error) else f"damaged: {error}"
-            raise self.fault_at(first, f"column {name!r} is {cause}.") from None
+    def parts(self, block: RawBlock) -> Iterator[RawBlock]:
+        """Halves of halves, until each is about a block."""
+        batch = block.data
+        if len(batch) == 1 or sum(map(_spelled_size, batch.columns)) <= SPELLED_BYTES:
+            batch = pyarrow.RecordBatch.from_arrays(list(map(_plain, batch.columns)), self.names)
+            block = block._replace(data=batch, size=batch.nbytes)
+            if len(batch) <= 1 or block.size <= 2 * BLOCK_BYTES:
+                too_long = block.size > ROW_LIMIT + 64  # offsets and validity count too
+                yield from [block._replace(refusal=TOO_LONG if too_long else None)] * min(len(batch), 1)
+                return
+        for half in self.halves(block):
+            yield from self.parts(half)
+
+    def halves(self, block: RawBlock) -> tuple[RawBlock, ...]:
+        if not (half := len(block.data) // 2):
+            return ()
+        second = RawBlock(self, block.data[half:], block.position + half, 0)
+        return RawBlock(self, block.data[:half], block.position, 0), second
+
+    def parse(self, block: RawBlock) -> Rows:
+        rows = dict(zip(self.names, block.data.columns, strict=True))
+        for name, column in rows.items() if self.met_bad_utf8 else ():
+            _check_utf8(column, name)
+        for path in self.text_paths():
+            column, name = column_at(rows, path), ".".join(path)
+            if isinstance(column, list) or column.type in (*STRING_TYPES, pyarrow.null()):
+                continue
+            if path[1:] or column.type not in STRING_TYPES.values():
+                raise self.fault(f"column {name!r} is {column.type}, not text.")
+            # Old writers store strings as bytes.
+            rows[name] = column.cast(pyarrow.large_binary()).view(pyarrow.large_string())
+            _check_utf8(rows[name], name)
+        return rows
+
+
+def _check_utf8(column: Any, name: str) -> None:
+    with suppress(pyarrow.ArrowInvalid):
+        return column.validate(full=True)  # type: ignore[no-any-return]
+    raise ValueError(f"column {name!r} is not valid UTF-8.")
+
+
+def _fields_of(kind: Any) -> dict[str, Any] | None:
+    return {field.name: _fields_of(field.type) for field in kind} if pyarrow.types.is_struct(kind) else None
+
+
+def _spelled_size(column: Any) -> int:
+    """The bytes of text that `_plain` makes of a dictionary column."""
+    if not pyarrow.types.is_dictionary(column.type) or column.type.value_type not in STRING_TYPES:
+        return 0
+    from pyarrow import compute
+
+    return compute.sum(compute.binary_length(column.dictionary).take(column.indices)).as_py() or 0
 
 
 def _plain(column: Any) -> Any:
@@ -93,15 +131,19 @@ def _plain(column: Any) -> Any:
 
 
 class ParquetReader(TableReader):
-    seeks = True
+    def splittable(self) -> bool:
+        with self.opened() as (file, stream):
+            return stream is file
 
     def batches(self, source: Any, start: int, stop: int | None) -> Iterator[tuple[Any, int, int]]:
         from pyarrow.parquet import ParquetFile
 
         file = ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True)
-        self.choose(file.schema_arrow.names)
+        wanted = self.choose_in(file.schema_arrow)
         groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-        total, size, first = sum(group.num_rows for group in groups), source.size(), 0
+        total, size, first, row_bytes = sum(group.num_rows for group in groups), source.size(), 0, 0
+        if total != file.metadata.num_rows:
+            raise self.damaged("its row groups do not have the rows that it claims")
         for number, group in enumerate(groups):
             # A range of bytes stands for the same share of the rows, and owns the groups that begin there.
             place, row = first * size // max(total, 1), first
@@ -109,11 +151,16 @@ class ParquetReader(TableReader):
             if place < start or (stop is not None and place >= stop) or not group.num_rows:
                 continue
             count = min(max(BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1), 1), 8192)
-            for batch in file.iter_batches(count, [number], self.wanted(), use_threads=False):
-                yield batch, row, len(batch) * size // total
-                row += len(batch)
+            if not row_bytes:  # the stored size counts a repeated value once, so a few rows are measured
+                few = next(file.iter_batches(16, [number], wanted, use_threads=False))
+                row_bytes = few.get_total_buffer_size() // len(few) + 1
+            if count * row_bytes > SPELLED_BYTES:
+                count = max(BLOCK_BYTES // row_bytes, 1)
+            for batch in file.iter_batches(count, [number], wanted, use_threads=False):
+                yield batch.select(wanted) if wanted else batch, row, len(batch) * size // total
+                row, row_bytes = row + len(batch), batch.get_total_buffer_size() // max(len(batch), 1) + 1
             if row != first:
-                raise self.fault(f"row group {number} does not have the rows it claims, so it is damaged.")
+                raise self.damaged(f"row group {number} does not have the rows that it claims")
 
 
 class ArrowReader(TableReader):
@@ -122,12 +169,14 @@ class ArrowReader(TableReader):
         source.seek(0)
         options = pyarrow.ipc.IpcReadOptions(use_threads=False)
         reader = (pyarrow.ipc.open_file if is_file else pyarrow.ipc.open_stream)(source, options=options)
-        self.choose(reader.schema.names)
-        row = 0
+        wanted, row, end = self.choose_in(reader.schema), 0, source.tell()
         for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
-            if is_file:
-                consumed = source.size() // reader.num_record_batches
-            else:
-                consumed = -start + (start := source.tell())
-            yield batch, row, consumed
+            consumed = (
+                source.size() // reader.num_record_batches if is_file else -end + (end := source.tell())
+            )
+            yield batch.select(wanted) if wanted else batch, row, consumed
             row += len(batch)
+        if (
+            not is_file and not end < source.tell() == source.size()
+        ):  # pyarrow needs no end mark, and stops at one
+            raise self.damaged("the mark that ends an Arrow stream is not at its end")

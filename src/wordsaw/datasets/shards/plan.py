@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from wordsaw.datasets.readers.base import BLOCK_BYTES, Block, Reader, Reading
+from wordsaw.datasets.readers.base import BLOCK_BYTES, RawBlock, Reader, Reading
 from wordsaw.datasets.readers.formats import reader_for
 
 
@@ -39,7 +39,7 @@ class Bundle(NamedTuple):
     """What a thread takes at a time: one block, or those of several small files."""
 
     shard: str
-    blocks: list[tuple[Reader, Block]]
+    blocks: list[tuple[Reader, RawBlock]]
 
     def checksum(self) -> int:
         from isal.isal_zlib import crc32
@@ -89,7 +89,7 @@ def plan(paths: Sequence[str], sizes: Sequence[int], reading: Reading, shard_byt
 
 def bundles(task: Task, reading: Reading, shard_bytes: int) -> Iterator[Bundle]:
     """The task's blocks in order. A shard ends with the bundle that takes it to `shard_bytes` of content."""
-    blocks: list[tuple[Reader, Block]] = []
+    blocks: list[tuple[Reader, RawBlock]] = []
     number = in_shard = in_bundle = 0
     for span in task.spans:
         reader = reader_for(span.path, reading)

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import wordsaw
 from wordsaw.columns.threads import thread_count
 from wordsaw.datasets.readers.base import Reading
-from wordsaw.datasets.readers.formats import read_rows
-from wordsaw.datasets.rows import with_type
+from wordsaw.datasets.readers.formats import settled
 from wordsaw.datasets.shards.folder import ELSEWHERE, FORMAT_VERSION, Folder, Receipt
 from wordsaw.datasets.shards.job import Job, Output, Progress, Work
 from wordsaw.datasets.shards.plan import Input, Task, bundles, chained, plan
@@ -79,16 +78,7 @@ def _job(paths: list[str], reading: Reading, work: Work, output: Output) -> Job:
     if output.compression and output.format == "numpy":
         raise ValueError("NumPy files cannot be compressed. Choose Parquet or Arrow for that.")
     texts = (None, work.pair) if work.pair else (None,)
-    reading = reading._replace(columns=(*texts, *keep), texts=texts)
-    if untyped := [name for name in keep if name not in reading.types]:
-        from wordsaw.datasets.export import SAMPLE_ROWS, column_type
-        from wordsaw.datasets.stages import at_least
-
-        # All shards need one schema, so the first rows settle it.
-        sample = next(at_least(read_rows(paths, reading), SAMPLE_ROWS), {})
-        reading = reading._replace(
-            types={**reading.types, **{name: column_type(sample.get(name, [])) for name in untyped}}
-        )
+    reading = settled(paths, reading._replace(columns=(*texts, *keep), texts=texts))
     return Job(work, reading, output._replace(keep=keep, folder=os.path.abspath(output.folder)))
 
 
@@ -138,6 +128,8 @@ def _check_contents(
 def _empty_shard(job: Job, folder: Folder, task: Task) -> list[Receipt]:
     """A corpus without rows still gives a folder that opens, and has its columns."""
     rows = {name or "": [] for name in job.reading.columns or ()}  # type: ignore[var-annotated]
+    from wordsaw.datasets.column_types import with_type
+
     rows |= {name: with_type([], job.reading.types[name], name) for name in job.output.keep}
     shard = Shard(folder, job.output, f"{task.name}-000000")
     shard.write(Worked(shard.name, prepared(job, [job.start(rows)])))

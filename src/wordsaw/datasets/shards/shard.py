@@ -23,13 +23,7 @@ class Worked(NamedTuple):
 
 
 def worked(job: Job, bundle: Bundle) -> Worked:
-    started = []
-    for reader, block in bundle.blocks:
-        if row_count(rows := reader.rows(block)):
-            try:
-                started.append(job.start(rows))
-            except ValueError as error:
-                raise reader.fault_at(block.position, f"counting from here as row 0, {error}") from None
+    started = [begun for reader, block in bundle.blocks for begun in reader.process(block, job.start)]
     size = sum(block.size for _, block in bundle.blocks)
     return Worked(bundle.shard, prepared(job, started), size, bundle.checksum())
 
