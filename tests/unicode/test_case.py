@@ -3,6 +3,7 @@
 import json
 import runpy
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from pathlib import Path
 
 import numpy
@@ -17,6 +18,8 @@ import wordsaw
 ROOT = Path(__file__).parents[2]
 PADDLE = list(map(json.loads, Path(__file__).with_name("paddle_cases.jsonl").read_bytes().splitlines()))
 EVERY_CHARACTER = "".join(chr(point) for point in range(0x110000) if not 0xD800 <= point < 0xE000)
+# The start of the SHA-256 of what pyarrow 27.0.0's utf8_lower and utf8_upper make of it.
+PYARROW_27 = {"lower": "0d3e12b700a548e2", "upper": "c3a21d9c8a77a4bd"}
 # Cased and caseless letters of every width, results that grow or shrink, and what a final sigma looks past.
 AWKWARD = "aZ \0@[`{Σσς'.\u0301\u0345ʰ\U000e0041İıßẞÿµŉΐﬃǅȺɐKяЯაḀ中，𐐀𐐨😀"
 
@@ -31,8 +34,8 @@ def expected(texts, direction, mode):
     return pyarrow.compute.call_function(kernel, [pyarrow.array(texts, pyarrow.string())]).to_pylist()
 
 
-def check(texts, direction, mode):
-    convert, wanted = getattr(wordsaw, direction), expected(texts, direction, mode)
+def check(texts, direction, mode, wanted=None):
+    convert, wanted = getattr(wordsaw, direction), wanted or expected(texts, direction, mode)
     assert convert(texts, mode) == wanted
     assert convert(numpy.array(texts, str), mode).tolist() == numpy.array(wanted, str).tolist()
     for layout in pyarrow.string(), pyarrow.string_view():
@@ -48,13 +51,12 @@ def raw_column(*rows):
 @each_direction
 @each_mode
 def test_every_code_point(direction, mode):
-    if mode == "simple" and not pyarrow.__version__.startswith("27."):
-        pytest.skip("the table has the Unicode version of pyarrow 27")
-    check(
-        [EVERY_CHARACTER[start : start + 1000] for start in range(0, len(EVERY_CHARACTER), 1000)],
-        direction,
-        mode,
-    )
+    texts = [EVERY_CHARACTER[start : start + 1000] for start in range(0, len(EVERY_CHARACTER), 1000)]
+    wanted = None
+    if mode == "simple":  # another pyarrow may have another version of Unicode
+        wanted = getattr(wordsaw, direction)(texts, mode)
+        assert sha256("".join(wanted).encode()).hexdigest()[:16] == PYARROW_27[direction]
+    check(texts, direction, mode, wanted)
 
 
 def test_every_character_beside_a_capital_sigma():

@@ -47,13 +47,19 @@ class _Conversions(dict[str, Rewriting]):
             raise ValueError(f"mode must be 'full', 'simple' or 'ascii', not {mode!r}")
         lowers = self.direction == "lower"
         if mode == "ascii":
-            self[mode] = Rewriting(Case(lowers, {}), keep_nulls=True)
+            twin = f"ascii_{self.direction}"  # it shares the offsets, as no length changes
+            self[mode] = Rewriting(Case(lowers, _ascii_changes(lowers)), keep_nulls=True, pyarrow_twin=twin)
         elif mode == "simple":
             self[mode] = Rewriting(Case(lowers, _simple_changes(self.direction)), keep_nulls=True)
         else:
             changes = changes_of(getattr(str, self.direction))
             self[mode] = Rewriting(Case(lowers, changes, final_sigma=lowers), keep_nulls=True)
         return self[mode]
+
+
+def _ascii_changes(lowers: bool) -> dict[int, str]:
+    first = ord("A" if lowers else "a")
+    return {point: chr(point).swapcase() for point in range(first, first + 26)}
 
 
 def _simple_changes(direction: str) -> dict[int, str]:

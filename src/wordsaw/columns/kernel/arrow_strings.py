@@ -38,12 +38,26 @@ def arrow_like(column: Any, validity: object, ends: Buffer, utf8: Buffer) -> obj
 
 
 @cfunc
-def pyarrow_array(pyarrow: Any, kind: Any, validity: object, ends: Buffer, utf8: Buffer) -> Any:
-    """An array of the type `kind`, or of a wider one if that cannot hold the texts."""
+def has_offsets(column: Any) -> cython.bint:
+    """Whether it is pyarrow's, and of the type `string` or `large_string`."""
+    pyarrow = loaded_modules.get("pyarrow")
+    if pyarrow is None or not isinstance(column, (pyarrow.Array, pyarrow.ChunkedArray)):
+        return False
+    return format_of(pyarrow, column.type) in (b"u", b"U")
+
+
+@cfunc
+def format_of(pyarrow: Any, kind: Any) -> bytes | None:
     if not string_formats:
         kinds = pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()
         string_formats.update({kinds[0].id: b"u", kinds[1].id: b"U", kinds[2].id: b"vu"})
-    layout: bytes | None = string_formats.get(kind.id)
+    return string_formats.get(kind.id)
+
+
+@cfunc
+def pyarrow_array(pyarrow: Any, kind: Any, validity: object, ends: Buffer, utf8: Buffer) -> Any:
+    """An array of the type `kind`, or of a wider one if that cannot hold the texts."""
+    layout = format_of(pyarrow, kind)
     if layout and (utf8.length <= MAX_NARROW or layout == b"U"):
         return to_pyarrow(string_column(layout, validity, ends, utf8), pyarrow.Array, kind)
     if hasattr(kind, "storage_type"):

@@ -8,7 +8,7 @@ from cython import cclass, cfunc, declare
 
 if not cython.compiled:
     from wordsaw.columns.kernel.arrow_in import arrow_sources
-    from wordsaw.columns.kernel.arrow_strings import arrow_like
+    from wordsaw.columns.kernel.arrow_strings import arrow_like, has_offsets
     from wordsaw.columns.kernel.native import size
     from wordsaw.columns.kernel.packing import fixed_width_array, loaded_modules
     from wordsaw.columns.kernel.sources import Utf8Text
@@ -31,10 +31,11 @@ class Rewriting:
     to_points: Any
     to_utf8: Any
     keep_nulls: cython.bint
+    pyarrow_twin: str | None  # a function of `pyarrow.compute` that does the same, and faster
 
-    def __init__(self, rewriter: Any, *, keep_nulls: bool) -> None:
+    def __init__(self, rewriter: Any, *, keep_nulls: bool, pyarrow_twin: str | None = None) -> None:
         self.string, self.nested, self.keep_nulls = rewriter.string, rewriter.nested, keep_nulls
-        self.to_points, self.to_utf8 = rewriter.to_points, rewriter.to_utf8
+        self.to_points, self.to_utf8, self.pyarrow_twin = rewriter.to_points, rewriter.to_utf8, pyarrow_twin
 
     def apply(self, texts: Any, threads: object = None) -> Any:
         if threads is not None:
@@ -83,6 +84,10 @@ class Rewriting:
 
     @cfunc
     def of_arrow(self, column: Any, threads: object) -> object:
+        if self.pyarrow_twin is not None and has_offsets(column):
+            import pyarrow.compute
+
+            return pyarrow.compute.call_function(self.pyarrow_twin, [column])
         texts: Texts = Texts.__new__(Texts)
         texts.set_sources(arrow_sources(column))
         if texts.nulls and not self.keep_nulls:

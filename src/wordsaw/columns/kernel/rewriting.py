@@ -7,7 +7,21 @@ from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nog
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_DATA, PyUnicode_New
 from cython.cimports.libc.stdlib import free, malloc
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memcpy
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    add32,
+    differing,
+    either,
+    load,
+    low_half,
+    narrow16,
+    narrow32,
+    repeat16,
+    repeat32,
+    store,
+    swap_halves,
+)
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import (
@@ -19,7 +33,7 @@ if not cython.compiled:
         reserve,
         text_of,
     )
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u16, u32
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u16, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points, write_utf8
 
 # The lanes that `Rewriting` asks for. SCRATCH is never marked as used: it is memory that goes with the block.
@@ -37,32 +51,41 @@ MAX_DEPTH = declare(cython.const[size], 64)  # of nested lists, as of NumPy's di
 @exceptval(check=False)
 def bits_of(points: Points, count: size) -> u32:
     """All points ORed, which is as good as their maximum for choosing a width."""
-    lanes = declare(u32[16])  # several vectors, so that no OR waits for the one before it
-    memset(lanes, 0, 64)
-    bits: u32 = 0
-    start: size
+    seen: Vector = repeat32(0)
     index: size
-    for start in range(0, count - 15, 16):
-        for index in range(16):
-            lanes[index] |= points[start + index]
-    for index in range(16):
-        bits |= lanes[index]
-    for index in range(count & -16, count):
+    for index in range(0, count - 7, 8):
+        seen = either(seen, either(load(points + index), load(points + index + 4)))
+    pair: u64 = low_half(either(seen, swap_halves(seen)))
+    bits: u32 = pair | pair >> 32
+    for index in range(count & -8, count):
         bits |= points[index]
     return bits
 
 
 @cfunc
+@inline
+@exceptval(check=False)
+def eight_units(points: Points) -> Vector:
+    """Eight code points below U+10000 as two bytes each. The shift keeps them from being clamped."""
+    shift: Vector = repeat32(0xFFFF8000)
+    return differing(narrow32(add32(load(points), shift), add32(load(points + 4), shift)), repeat16(0x8000))
+
+
+@cfunc
 def string_of(points: Points, count: size) -> object:
     bits: u32 = bits_of(points, count)
-    index: size
     result: object = PyUnicode_New(count, min(bits, 0x10FFFF))
     data: Bytes = cast(Bytes, PyUnicode_DATA(result))
+    index: size
     if bits < 0x100:
-        for index in range(count):
+        for index in range(0, count - 15, 16):
+            store(data + index, narrow16(eight_units(points + index), eight_units(points + index + 8)))
+        for index in range(count & -16, count):
             data[index] = points[index]
     elif bits < 0x10000:
-        for index in range(count):
+        for index in range(0, count - 7, 8):
+            store(data + 2 * index, eight_units(points + index))
+        for index in range(count & -8, count):
             cast(pointer[u16], data)[index] = points[index]
     else:
         memcpy(data, points, 4 * count)

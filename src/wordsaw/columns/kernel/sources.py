@@ -8,7 +8,16 @@ from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.ref import PyObject
 from cython.cimports.cpython.tuple import PyTuple_GET_ITEM
 from cython.cimports.cpython.unicode import PyUnicode_Check, PyUnicode_GET_LENGTH
-from cython.cimports.wordsaw.columns.cpu import prefetch
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    either,
+    greater32,
+    load,
+    prefetch,
+    repeat32,
+    shift_right32,
+    top_bits,
+)
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NULL_TEXT, UCS4, UTF8, Text, text_of
@@ -21,6 +30,20 @@ if not cython.compiled:
 def set_text(text: pointer[Text], data: cython.p_void, length: size, form: u8) -> cython.void:
     """Field by field: to copy a whole `Text` that has just been written stalls the CPU."""
     text.data, text.length, text.form = cast(Bytes, data), length, form
+
+
+@cfunc
+@exceptval(check=False)
+def are_characters(points: Points, count: size) -> cython.bint:
+    """Whether none is beyond Unicode's last plane."""
+    beyond: Vector = repeat32(0)
+    planes: u32 = 0
+    index: size
+    for index in range(0, count - 3, 4):
+        beyond = either(beyond, greater32(shift_right32(load(points + index), 16), repeat32(0x10)))
+    for index in range(count & -4, count):
+        planes = max(planes, points[index] >> 16)
+    return planes <= 0x10 and not top_bits(beyond)
 
 
 @cython.no_gc
@@ -103,13 +126,9 @@ class FixedWidth(Source):
         self.data, self.count, self.width = cast(Points, self.buffer.buf), array.size, array.itemsize // 4
         text = declare(Text)
         row: size
-        index: size
         for row in range(self.count):
             self.view(row, address(text))
-            invalid: u32 = 0
-            for index in range(text.length):
-                invalid |= cast(Points, text.data)[index] > 0x10FFFF
-            if invalid:
+            if not are_characters(cast(Points, text.data), text.length):
                 raise ValueError(f"row {row} holds a value above U+10FFFF, which is not a character")
             self.units += text.length
 

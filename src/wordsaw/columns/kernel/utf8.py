@@ -3,12 +3,37 @@
 from typing import Any
 
 import cython
-from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.libc.string import memcpy, memset
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.libc.string import memcpy
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    add8,
+    both,
+    differing,
+    either,
+    equal8,
+    excess8,
+    greater8,
+    load,
+    min8,
+    repeat8,
+    shift_left16,
+    shift_right16,
+    store,
+    swap_halves,
+    top_bits,
+    trailing_zeros,
+    without,
+    zip_high8,
+    zip_high16,
+    zip_low8,
+    zip_low16,
+)
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.jobs import LATIN1, UCS2, UCS4, Text
+    from wordsaw.columns.kernel.jobs import LATIN1, UCS2, UCS4, UTF8, Text
     from wordsaw.columns.kernel.native import (
+        ONES,
         Bytes,
         Points,
         Positions,
@@ -21,6 +46,34 @@ if not cython.compiled:
         u32,
         u64,
     )
+
+# In bytes: five steps of three-byte characters, and every place still fits a byte.
+WINDOW = declare(cython.const[size], 240)
+# Character `i` starts at byte `starts[i]`, and `starts[count]` is where the last one ends. A whole vector may
+# be written past the end of each.
+Decoded: Any = cython.struct(points=u32[256], starts=u8[272])
+Window: Any = cython.typedef(Decoded)
+# To start a run takes as long as to decode this many characters of mixed text.
+RUN_COST = declare(cython.const[size], 10)
+ONE_APART = declare(u8[16], [place for place in range(16)])  # noqa: C416
+THREE_APART = declare(u8[16], [3 * place for place in range(16)])
+# For each byte, the places of its set bits, one to a byte, and their number.
+places_of_bits = declare(u64[256])
+counts_of_bits = declare(u8[256])
+
+
+@cfunc
+@exceptval(check=False)
+def list_bits() -> cython.void:
+    byte: size
+    for byte in range(1, 256):
+        rest: size = byte & byte - 1
+        places_of_bits[byte] = places_of_bits[rest] << 8 | trailing_zeros(byte)
+        counts_of_bits[byte] = counts_of_bits[rest] + 1
+
+
+if cython.compiled:
+    list_bits()
 
 
 @cfunc
@@ -89,20 +142,23 @@ def decode_at(data: Bytes, left: size) -> u32:
 @exceptval(check=False)
 def read_points(text: pointer[Text], points: Points, room: size) -> size:
     """Take up to `room` code points off the front of `text`. Return how many, or -1 at invalid UTF-8."""
+    if text.form == UTF8:
+        return read_utf8(text, points, room)
     data: Bytes = text.data
+    units: pointer[u16] = cast(pointer[u16], data)
     count: size = min(room, text.length)
     index: size
-    if text.form == LATIN1:
-        for index in range(count):
-            points[index] = data[index]
-    elif text.form == UCS2:
-        for index in range(count):
-            points[index] = cast(pointer[u16], data)[index]
+    if text.form == LATIN1 and count >= 16:
+        for index in range(0, count, 16):  # the last step overlaps the one before it
+            store_points(points + min(index, count - 16), load(data + min(index, count - 16)), repeat8(0))
+    elif text.form == UCS2 and count >= 8:
+        for index in range(0, count, 8):
+            widen_units(points + min(index, count - 8), load(units + min(index, count - 8)))
     elif text.form == UCS4:
-        for index in range(count):
-            points[index] = cast(Points, data)[index]
+        memcpy(points, data, 4 * count)
     else:
-        return read_utf8(text, points, room)
+        for index in range(count):
+            points[index] = data[index] if text.form == LATIN1 else units[index]
     text.data += count * text.form
     text.length -= count
     return count
@@ -113,19 +169,16 @@ def read_points(text: pointer[Text], points: Points, room: size) -> size:
 @nogil
 @exceptval(check=False)
 def read_utf8(text: pointer[Text], points: Points, room: size) -> size:
-    data: Bytes = text.data
-    left: size = text.length
+    window = declare(Decoded)
     count: size = 0
-    decoded = declare(u32)
-    while left and count < room:
-        decoded = decode_at(data, left)
-        if not decoded:
+    while text.length and count < room:
+        more: size = decode_window(text.data, min(text.length, room - count), text.length, address(window))
+        if not more:
             return -1
-        points[count] = decoded_point(decoded)
-        count += 1
-        data += decoded_width(decoded)
-        left -= decoded_width(decoded)
-    text.data, text.length = data, left
+        memcpy(points + count, window.points, 4 * more)
+        count += more
+        text.data += window.starts[more]
+        text.length -= window.starts[more]
     return count
 
 
@@ -153,53 +206,255 @@ def write_utf8(out: Bytes, point: u32) -> Bytes:
 @inline
 @nogil
 @exceptval(check=False)
-def all_if(condition: cython.bint) -> u8:
-    """All ones or all zeros, as a vector comparison gives."""
-    return -cast(u8, condition)
+def is_continuation(byte: u8) -> cython.bint:
+    return byte & 0xC0 == 0x80
+
+
+# The rest works on 16 bytes at a time. A rule's answer for each byte is the top bit of its result.
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def is_continuation(byte: u8) -> u8:
-    return all_if(cast(cython.schar, byte) < -64)
+def masked(sixteen: Vector, mask: u8) -> Vector:
+    return both(sixteen, repeat8(mask))
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def at_least(byte: u8, lead: u8) -> u8:
-    """The top bit is set if `byte` is at least `lead`, which is above 0x80."""
-    floor: u8 = lead - 0x80
-    return max(byte, floor) - floor
+def continuations(sixteen: Vector) -> Vector:
+    return greater8(repeat8(0xC0), sixteen)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def misplaced(at: Bytes) -> u8:
-    """The top bit is set if this byte cannot follow the three before it. `out_of_range` checks the rest."""
-    byte: u8 = at[0]
-    last: u8 = (at - 1)[0]
-    must_continue: u8 = at_least(last, 0xC0) | at_least((at - 2)[0], 0xE0) | at_least((at - 3)[0], 0xF0)
-    upper_half: u8 = byte & 0x20
-    forbidden: u8 = 0xE0 | min(upper_half, cast(u8, 0x0D))  # E0 80..9F is overlong; ED A0..BF is a surrogate
-    return must_continue ^ is_continuation(byte) | all_if(last == forbidden)
+def leads_from(sixteen: Vector, lead: u8) -> Vector:
+    """The bytes that are at least `lead`, which is above 0x80."""
+    return excess8(sixteen, repeat8(lead - 0x80))
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def out_of_range(at: Bytes) -> u8:
-    """All bits if this byte shows an overlong form of two or four bytes, or a value beyond U+10FFFF."""
-    last: u8 = (at - 1)[0]
-    low: u8 = all_if(at[0] < 0x90)
-    never: u8 = all_if(cast(u8, at[0] - 0xC0) < 2) | all_if(at[0] > 0xF4)
-    return never | all_if(last == 0xF0) & low | all_if(last == 0xF4) & ~low
+def misplaced(at: Bytes) -> Vector:
+    """The bytes that cannot follow the three before them. `never_valid` has the remaining rules."""
+    here: Vector = load(at)
+    last: Vector = load(at - 1)
+    of_long: Vector = either(leads_from(load(at - 2), 0xE0), leads_from(load(at - 3), 0xF0))
+    must_continue: Vector = either(leads_from(last, 0xC0), of_long)
+    # E0 80..9F is overlong, and ED A0..BF is a surrogate.
+    forbidden: Vector = either(repeat8(0xE0), min8(masked(here, 0x20), repeat8(0x0D)))
+    return either(differing(must_continue, continuations(here)), equal8(last, forbidden))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def overlong_leads(sixteen: Vector) -> Vector:
+    return equal8(masked(sixteen, 0xFE), repeat8(0xC0))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def never_valid(at: Bytes) -> Vector:
+    """The bytes that show an overlong form of two or four bytes, or a value beyond U+10FFFF."""
+    here: Vector = load(at)
+    forbidden: Vector = either(
+        repeat8(0xF0), masked(greater8(here, repeat8(0x8F)), 4)
+    )  # F0 80..8F, or F4 90..BF
+    return either(either(overlong_leads(here), leads_from(here, 0xF5)), equal8(load(at - 1), forbidden))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def low_halves(before: Vector, last: Vector) -> Vector:
+    """Bits 0 to 7 of the characters that end with these two bytes."""
+    return either(shift_left16(masked(before, 0x03), 6), masked(last, 0x7F))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def high_halves(lead: Vector, middle: Vector) -> Vector:
+    """Bits 8 to 15 of the characters that start with these two of their three bytes."""
+    return either(shift_left16(masked(lead, 0x0F), 4), masked(shift_right16(middle, 2), 0x0F))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def widen_units(points: Points, eight: Vector) -> cython.void:
+    store(points, zip_low16(eight, repeat8(0)))
+    store(points + 4, zip_high16(eight, repeat8(0)))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def store_points(points: Points, low: Vector, high: Vector) -> cython.void:
+    """Write 16 code points, given as two bytes each."""
+    widen_units(points, zip_low8(low, high))
+    widen_units(points + 8, zip_high8(low, high))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def decode_triples(text: Bytes, points: Points) -> u32:
+    """Decode 48 bytes as if all characters had three. Return a bit for each that really is one."""
+    # To interleave the two halves of 48 bytes four times over sorts them into three of every third.
+    lead: Vector = zip_low8(load(text), load(text + 24))
+    middle: Vector = zip_high8(load(text), load(text + 24))
+    last: Vector = zip_low8(load(text + 16), load(text + 40))
+    for _ in range(3):
+        lead, middle, last = (
+            zip_low8(lead, swap_halves(middle)),
+            zip_low8(swap_halves(lead), last),
+            zip_low8(middle, swap_halves(last)),
+        )
+    high: Vector = high_halves(lead, middle)
+    store_points(points, low_halves(middle, last), high)
+    formed: Vector = both(
+        equal8(masked(lead, 0xF0), repeat8(0xE0)), both(continuations(middle), continuations(last))
+    )
+    page: Vector = masked(high, 0xF8)
+    overlong_or_surrogate: Vector = either(equal8(page, repeat8(0)), equal8(page, repeat8(0xD8)))
+    return top_bits(without(formed, overlong_or_surrogate))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def decode_runs(text: Bytes, length: size, window: pointer[Decoded]) -> size:
+    """Decode as long as ASCII and three-byte characters come in long runs, as in Chinese. Count them."""
+    count: size = 0
+    position: size = 0
+    allowance: size = -RUN_COST
+    while position < length and count >= allowance:
+        store_points(window.points + count, load(text + position), repeat8(0))
+        store(window.starts + count, add8(load(ONE_APART), repeat8(position)))
+        run: size = min(trailing_zeros(top_bits(load(text + position)) | 1 << 16), length - position)
+        count += run
+        position += run
+        if text[position] & 0xF0 != 0xE0:
+            if run < 16:
+                break
+            continue
+        starts: Vector = add8(load(THREE_APART), repeat8(position))
+        while position < length:
+            valid: u32 = decode_triples(text + position, window.points + count)
+            store(window.starts + count, starts)
+            if valid != 0xFFFF:
+                run = trailing_zeros(~valid)
+                count += run
+                position += 3 * run
+                break
+            count += 16
+            position += 48
+            starts = add8(starts, repeat8(48))
+        allowance += RUN_COST
+    window.starts[count] = position
+    return count
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def decode_mixed(text: Bytes, length: size, window: pointer[Decoded], done: size) -> size:
+    """Decode what follows `done` characters with no branch on their widths, and return the new count.
+
+    It stays the same if a character is invalid or has four bytes.
+    """
+    ending = declare(u32[272])  # for each place, the character that would end just before it
+    wrong: Vector = repeat8(0)
+    count: size = done
+    start: size = window.starts[done]
+    place: size = start
+    places: u64 = ONES * place
+    while place <= length:  # the zero after the end shows a character that is cut short
+        here: Vector = load(text + place)
+        before: Vector = without(load(text + place - 1), greater8(here, repeat8(0xFF)))  # 0 before ASCII
+        unusual: Vector = either(leads_from(here, 0xF0), overlong_leads(here))
+        wrong = either(wrong, either(misplaced(text + place), unusual))
+        low: Vector = low_halves(before, here)
+        high: Vector = high_halves(both(load(text + place - 2), continuations(before)), before)
+        store_points(address(ending[place + 1]), low, high)
+        starts: size = top_bits(continuations(here)) ^ 0xFFFF
+        for _ in range(2):
+            store64(window.starts + count, places_of_bits[starts & 0xFF] + places)
+            count += counts_of_bits[starts & 0xFF]
+            starts >>= 8
+            places += 8 * ONES
+        place += 16
+    if top_bits(wrong):
+        window.starts[done] = start
+        return done
+    count -= place - length  # the zeros
+    first: size
+    index: size
+    for first in range(done, count, 8):
+        for index in range(8):
+            window.points[first + index] = ending[window.starts[first + index + 1]]
+    return count
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def decode_together(data: Bytes, length: size, window: pointer[Decoded]) -> size:
+    """Decode all or the first of 16 bytes or more, and count the characters."""
+    padded = declare(u8[320])  # with zeros on both sides, so that whole vectors can be read
+    text: Bytes = cast(Bytes, padded) + 16
+    store(padded, repeat8(0))
+    index: size
+    for index in range(0, length - 16, 16):
+        store(text + index, load(data + index))
+    store(text + length - 16, load(data + length - 16))
+    store(text + length, repeat8(0))
+    count: size = decode_runs(text, length, window)
+    return count if window.starts[count] == length else decode_mixed(text, length, window, count)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def decode_window(data: Bytes, length: size, left: size, window: pointer[Decoded]) -> size:
+    """Decode about `length` of the `left` bytes at `data`, up to an invalid character, and count them."""
+    length = min(length, WINDOW)
+    count: size = 0
+    position: size = 0
+    if length >= 18:
+        if length < left:  # end before a character of up to three bytes that would be cut
+            length -= is_continuation(data[length]) << is_continuation(data[length - 1])
+        count = decode_together(data, length, window)
+        position = window.starts[count]
+    while position < length:
+        decoded: u32 = decode_at(data + position, left - position)
+        if not decoded:
+            break
+        window.points[count], window.starts[count] = decoded_point(decoded), position
+        position += decoded_width(decoded)
+        count += 1
+    window.starts[count] = position
+    return count
 
 
 FLAGS_TO_BITS = declare(cython.const[u64], 0x0102040810204080)  # gathers eight flags in the top byte
@@ -240,75 +495,4 @@ def list_flags(flags: Bytes, length: size, places: Positions) -> size:
             eight[bit] = (set_bits + 8 * mask)[bit] + cast(u32, place)
         memcpy(places + count, eight, 32)
         count += bit_counts[mask]
-    return count
-
-
-WINDOW = declare(cython.const[size], 256)  # bytes
-# Character `i` starts at byte `starts[i]`, and `starts[count]` is where the last one ends.
-Window: Any = cython.struct(points=u32[256], starts=u32[272])
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def point_ending_at(at: Bytes) -> u16:
-    """The character of up to three bytes that ends with this byte. Its halves are made as bytes."""
-    last: u8 = (at - 1)[0]
-    wide: u8 = all_if(at[0] >= 0x80)
-    low: u8 = at[0] & 0x7F | cast(u8, last << 6) & wide
-    high: u8 = (cast(u8, last >> 2) & 0x0F | cast(u8, (at - 2)[0] << 4) & is_continuation(last)) & wide
-    return cast(u16, high) << 8 | low
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def decode_together(data: Bytes, length: size, window: pointer[Window]) -> size:
-    """Decode 16 bytes or more, and count the characters. 0 if one is invalid or has four bytes."""
-    padded = declare(u8[304])
-    ending = declare(u16[288])
-    flags = declare(u8[288])
-    text: Bytes = cast(Bytes, padded) + 16
-    memset(padded, 0, 16)
-    index: size
-    for index in range(0, length, 16):  # one `memcpy` of this size would become a slow string instruction
-        memcpy(text + min(index, length - 16), data + min(index, length - 16), 16)
-    memset(text + length, 0, 16)
-    wrong: u8 = 0
-    for index in range(length + 16 & ~15):  # a zero after the end shows a character that is cut short
-        wrong |= misplaced(text + index) | at_least(text[index], 0xF0) | all_if(text[index] & 0xFE == 0xC0)
-        flags[index] = ~is_continuation(text[index]) & 1
-        ending[index] = point_ending_at(text + index)
-    if wrong & 0x80:
-        return 0
-    count: size = list_flags(flags, length, window.starts)
-    window.starts[count] = length
-    for index in range(count):
-        window.points[index] = ending[cast(size, window.starts[index + 1]) - 1]
-    return count
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def decode_window(data: Bytes, length: size, left: size, window: pointer[Window]) -> size:
-    """Decode about `length` of the `left` bytes at `data`, up to an invalid character, and count them."""
-    length = min(length, WINDOW)
-    whole: size = length
-    if 18 <= length < left:
-        whole -= (data[whole] & 0xC0 == 0x80) << (data[whole - 1] & 0xC0 == 0x80)
-    count: size = decode_together(data, whole, window) if length >= 18 else 0
-    if count:
-        return count
-    position: size = 0
-    while position < length:
-        decoded: u32 = decode_at(data + position, left - position)
-        if not decoded:
-            break
-        window.points[count], window.starts[count] = decoded_point(decoded), position
-        position += decoded_width(decoded)
-        count += 1
-    window.starts[count] = position
     return count

@@ -11,7 +11,8 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef
     from wordsaw.columns.kernel.native import Bytes, Points, size
     from wordsaw.columns.kernel.rewriting import Rewriter
-    from wordsaw.unicode.kernel.case_points import convert_points, flip_ascii, flip_points
+    from wordsaw.unicode.kernel.case_marks import flip_bytes
+    from wordsaw.unicode.kernel.case_points import convert_points
     from wordsaw.unicode.kernel.case_tables import (
         SIGMA,
         CaseTable,
@@ -36,7 +37,7 @@ ASCII_HEADER = declare(size, header_size(PyUnicode_New(2, 127)))
 @cython.final
 @cclass
 class Case(Rewriter):
-    """Converts ASCII letters and the characters in `changes`; with `final_sigma`, Σ at a word's end is ς."""
+    """Converts the characters in `changes`, ASCII among them; with `final_sigma`, Σ at a word's end is ς."""
 
     table: CaseTableRef
     ascii_only: cython.bint
@@ -46,7 +47,7 @@ class Case(Rewriter):
         if not self.table:
             raise MemoryError
         self.table.first_letter = ord("A") if lower else ord("a")
-        self.ascii_only = not changes
+        self.ascii_only = max(changes) < 0x80
         for point, result in changes.items():
             add_change(self.table, point, result, final_sigma and point == SIGMA)
         refuse_invalid_heads(self.table)
@@ -58,8 +59,6 @@ class Case(Rewriter):
     @nogil
     @exceptval(check=False)
     def points(self, source: Points, count: size, out: Points) -> size:
-        if self.ascii_only:
-            return flip_points(source, count, out, self.table.first_letter)
         return convert_points(self.table, source, count, out)
 
     @cfunc
@@ -69,7 +68,7 @@ class Case(Rewriter):
         count: size = PyUnicode_GET_LENGTH(string)
         result: object = PyUnicode_New(count, 127)
         source: Bytes = cast(Bytes, PyUnicode_DATA(string))
-        flip_ascii(source, count, cast(Bytes, PyUnicode_DATA(result)), self.table.first_letter)
+        flip_bytes(source, count, cast(Bytes, PyUnicode_DATA(result)), self.table.first_letter)
         return result
 
     @cfunc

@@ -1,43 +1,98 @@
-"""The passes over UTF-8 that vector instructions can do: convert ASCII, validate, and find what has case.
-
-Each expression is spelled so that it becomes few SSE2 or NEON instructions. The text has zeros before and
-after it, so that whole windows of 64 bytes can be read.
-"""
+"""The passes over UTF-8 that take 16 bytes at a time: convert ASCII, validate, and find what has case."""
 
 import cython
-from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.libc.string import memset
-from cython.cimports.wordsaw.columns.cpu import prefetch
+from cython import cast, cfunc, exceptval, inline, nogil, pointer
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    add8,
+    differing,
+    either,
+    equal8,
+    greater8,
+    load,
+    prefetch,
+    repeat8,
+    store,
+    top_bits,
+)
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import ONES, Bytes, load32, load64, size, u8, u16, u64
-    from wordsaw.columns.kernel.utf8 import misplaced
-    from wordsaw.unicode.kernel.case_points import flip_bytes
-
-# The byte of its window that each bit of `candidates_in` stands for.
-bit_places = declare(u8[64], [16 * (bit & 3) + 8 * (bit >> 2 & 1) + (bit >> 3) for bit in range(64)])
+    from wordsaw.columns.kernel.native import ONES, Bytes, load64, size, store64, u8, u16, u64
+    from wordsaw.columns.kernel.utf8 import leads_from, masked, misplaced
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def may_have_case(byte: u8) -> u8:
-    """All bits, or none for ASCII, continuations, Hebrew to Tibetan, kana, ideographs and most of Hangul."""
-    alphabets: u8 = -cast(u8, cast(cython.schar, byte + 0x7F - 0xD6) > 0x7F - 23)
-    last_leads: u8 = -cast(u8, cast(cython.schar, byte ^ 0x80) > 0xEE - 0x80)
-    return alphabets | last_leads | -cast(u8, byte == 0xE1) | -cast(u8, cast(u8, byte | 8) == 0xEA)
+def among(sixteen: Vector, first: u8, count: u8) -> Vector:
+    """The bytes that have one of the `count` values from `first` on."""
+    return greater8(add8(sixteen, repeat8(0x80 - count - first)), repeat8(0x7F - count))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def flip_sixteen(source: Bytes, out: Bytes, first_letter: u8) -> cython.void:
+    sixteen: Vector = load(source)
+    store(out, differing(sixteen, masked(among(sixteen, first_letter, 26), 0x20)))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def flip_eight(source: Bytes, out: Bytes, first_letter: u8) -> cython.void:
+    word: u64 = load64(source)
+    low: u64 = word & ONES * 0x7F
+    letters: u64 = (low + ONES * (0x80 - first_letter) ^ low + ONES * (0x80 - 26 - first_letter)) & ~word
+    store64(out, word ^ letters >> 2 & ONES * 0x20)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def flip_bytes(source: Bytes, count: size, out: Bytes, first_letter: u8) -> cython.void:
+    """Copy bytes, and change the case of the 26 letters from `first_letter` on. The last steps overlap."""
+    index: size
+    step: size
+    if count > 64:
+        for index in range(0, count - 64, 64):
+            for step in range(index, index + 64, 16):
+                flip_sixteen(source + step, out + step, first_letter)
+    if count >= 16:
+        for step in range(4):
+            index = max(count - 64 + 16 * step, 0)
+            flip_sixteen(source + index, out + index, first_letter)
+    elif count >= 8:
+        flip_eight(source, out, first_letter)
+        flip_eight(source + count - 8, out + count - 8, first_letter)
+    else:
+        for index in range(count):
+            out[index] = source[index] ^ (cast(u8, source[index] - first_letter) < 26) << 5
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def may_have_case(sixteen: Vector) -> Vector:
+    """The first bytes of all characters but ASCII, Hebrew to Tibetan, kana, ideographs and most of Hangul."""
+    alphabets: Vector = either(among(sixteen, 0xC0, 23), equal8(sixteen, repeat8(0xE1)))
+    symbols: Vector = equal8(masked(sixteen, 0xF7), repeat8(0xE2))  # and 0xEA
+    return either(either(alphabets, symbols), leads_from(sixteen, 0xEF))
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def flip_windows(
-    text: Bytes, length: size, first_letter: u8, mixed: pointer[u16], ahead: Bytes, out: Bytes
-) -> size:
-    """Convert ASCII in place. List the windows that hold or directly follow anything else, and count them.
+def list_mixed(text: Bytes, length: size, mixed: pointer[u16], ahead: Bytes, out: Bytes) -> size:
+    """List the windows of 64 bytes that hold or directly follow anything but ASCII, and count them.
 
-    Meanwhile the memory of the next two copies, at `ahead` and `out`, is fetched.
+    The text has zeros before and after it. Meanwhile the memory of the next two copies, at `ahead` and
+    `out`, is fetched.
     """
     count: size = 0
     window: size
@@ -45,12 +100,11 @@ def flip_windows(
     for window in range(0, length, 64):
         prefetch(ahead + window)
         prefetch(out + window)
-        bits: u64 = load32(text + window - 4)
-        for index in range(8):
-            bits |= load64(text + window + 8 * index)
-        flip_bytes(text + window, 64, text + window, first_letter)
+        seen: Vector = load(text + window - 3)
+        for index in range(4):
+            seen = either(seen, load(text + window + 16 * index))
         mixed[count] = window  # always written, so that the loop has no branch to mispredict
-        count += bits & ONES << 7 != 0
+        count += top_bits(seen) != 0
     return count
 
 
@@ -58,31 +112,19 @@ def flip_windows(
 @inline
 @nogil
 @exceptval(check=False)
-def mark_windows(text: Bytes, mixed: pointer[u16], count: size, marks: Bytes) -> cython.bint:
-    """Write 16 bytes for each listed window, with a bit for each of its quarters. False if it is not UTF-8.
+def mark_windows(text: Bytes, mixed: pointer[u16], count: size, candidates: pointer[u64]) -> cython.bint:
+    """Write a bit for each byte of each listed window that starts a character to look up. False if invalid.
 
     Overlong forms of two bytes, and the range of four, are checked when those characters are looked up.
     """
-    wrong = declare(u8[16])
-    memset(wrong, 0, 16)
+    wrong: Vector = repeat8(0)
     number: size
     index: size
-    quarter: size
     for number in range(count):
         window: Bytes = text + mixed[number]
-        for index in range(16):
-            found: u8 = 0
-            for quarter in range(4):
-                wrong[index] |= misplaced(window + 16 * quarter + index)
-                found |= may_have_case(window[16 * quarter + index]) & 1 << quarter
-            marks[16 * number + index] = found
-    return (load64(wrong) | load64(cast(Bytes, wrong) + 8)) & ONES << 7 == 0
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def candidates_in(marks: Bytes) -> u64:
-    """A bit for each byte of a window that starts a character to look up, in the order of `bit_places`."""
-    return load64(marks) | load64(marks + 8) << 4
+        found: u64 = 0
+        for index in range(0, 64, 16):
+            wrong = either(wrong, misplaced(window + index))
+            found |= cast(u64, top_bits(may_have_case(load(window + index)))) << index
+        candidates[number] = found
+    return not top_bits(wrong)

@@ -1,11 +1,21 @@
-"""Case conversion of code points, and of ASCII."""
+"""Case conversion of code points."""
 
 import cython
 from cython import cast, cfunc, exceptval, inline, nogil, pointer
-from cython.cimports.wordsaw.columns.cpu import likely
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    either,
+    greater32,
+    likely,
+    load,
+    repeat8,
+    repeat32,
+    top_bits,
+)
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import ONES, Bytes, Points, load64, size, store64, u8, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u32
+    from wordsaw.unicode.kernel.case_marks import flip_sixteen
     from wordsaw.unicode.kernel.case_tables import (
         CASED,
         CASED_LIMIT,
@@ -14,7 +24,7 @@ if not cython.compiled:
         IRREGULAR,
         SIGMA,
         CaseTableRef,
-        Expansion,
+        LongerCase,
         sigma_role,
     )
 
@@ -23,55 +33,17 @@ if not cython.compiled:
 @inline
 @nogil
 @exceptval(check=False)
-def flip_bytes(source: Bytes, count: size, out: Bytes, first_letter: u8) -> cython.void:
-    """Change the case of the 26 letters from `first_letter` on. The compiler vectorises this."""
-    shift: u8 = 0x80 - first_letter  # SSE2 compares signed bytes only
+def flip_points(source: Points, out: Points, first_letter: u8) -> cython.bint:
+    """Convert 16 code points if they are all ASCII, and say whether they were."""
+    seen: Vector = repeat8(0)
     index: size
-    for index in range(count):
-        byte: u8 = source[index]
-        out[index] = byte ^ (0x20 if cast(cython.schar, byte + shift) < -128 + 26 else 0)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def flip_eight(word: u64, first_letter: u8) -> u64:
-    """The same for eight bytes of pure ASCII in a register."""
-    letters: u64 = (word + ONES * (0x80 - first_letter)) ^ (word + ONES * (0x80 - 26 - first_letter))
-    return word ^ (letters >> 2 & ONES * 0x20)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def flip_ascii(source: Bytes, count: size, out: Bytes, first_letter: u8) -> cython.void:
-    """Convert pure ASCII in whole steps, the last of which overlaps, so that no loop mops up a rest."""
-    index: size = 0
-    step: size
-    if count >= 32:
-        while index < count - 32:
-            flip_bytes(source + index, 32, out + index, first_letter)
-            index += 32
-        flip_bytes(source + count - 32, 32, out + count - 32, first_letter)
-    elif count >= 8:
-        for step in range(4):
-            index = min(8 * step, count - 8)
-            store64(out + index, flip_eight(load64(source + index), first_letter))
-    else:
-        flip_bytes(source, count, out, first_letter)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def flip_points(source: Points, count: size, out: Points, first_letter: u32) -> size:
-    index: size
-    for index in range(count):
-        out[index] = source[index] ^ (0x20 if source[index] - first_letter < 26 else 0)
-    return count
+    for index in range(0, 16, 4):
+        seen = either(seen, load(source + index))
+    if top_bits(greater32(seen, repeat32(0x7F))):
+        return False
+    for index in range(0, 16, 4):
+        flip_sixteen(cast(Bytes, source + index), cast(Bytes, out + index), first_letter)
+    return True
 
 
 @cfunc
@@ -104,7 +76,7 @@ def convert_with_care(table: CaseTableRef, source: Points, count: size, start: s
         if likely(change < IRREGULAR):
             out[index] = point ^ change
             continue
-        expansion: pointer[Expansion] = table.expansions + (change ^ IRREGULAR)
+        expansion: pointer[LongerCase] = table.expansions + (change ^ IRREGULAR)
         for part in range(3):
             out[index + part] = expansion.points[part]
         if point == SIGMA and ends_word(source, count, index):
@@ -135,14 +107,10 @@ def convert_step(table: CaseTableRef, source: Points, count: size, out: Points) 
 def convert_points(table: CaseTableRef, source: Points, count: size, out: Points) -> size:
     grown: size = 0
     start: size
-    index: size
     for start in range(0, count - 15, 16):
-        bits: u64 = 0
-        for index in range(8):
-            bits |= load64(source + start + 2 * index)
-        if cast(u32, bits | bits >> 32) < 0x80:
-            flip_points(source + start, 16, out + grown + start, table.first_letter)
-        elif not convert_step(table, source + start, 16, out + grown + start):
+        if flip_points(source + start, out + grown + start, table.first_letter):
+            continue
+        if not convert_step(table, source + start, 16, out + grown + start):
             grown += convert_with_care(table, source, count, start, out + grown)
     start = count & -16
     if not convert_step(table, source + start, count - start, out + grown + start):

@@ -23,12 +23,12 @@ MAX_EXPANSIONS = declare(cython.const[size], 256)
 IRREGULAR = declare(cython.const[u32], 0x80000000)
 # `heads` is the short cut for UTF-8, by a character's first two bytes: the XOR for those, or LOOK_CLOSER.
 LOOK_CLOSER = declare(cython.const[u16], 0xFFFF)
-Expansion: Any = cython.struct(points=u32[3], count=size)
+LongerCase: Any = cython.struct(points=u32[3], count=size)
 CaseTable: Any = cython.struct(
     points=u32[0x20000],
     utf8=u32[0x20000],
     heads=u16[0x4000],
-    expansions=Expansion[256],
+    expansions=LongerCase[256],
     count=size,
     first_letter=u8,
 )

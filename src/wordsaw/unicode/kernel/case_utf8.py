@@ -14,9 +14,14 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, JobRef, Text, reserve
     from wordsaw.columns.kernel.native import Bytes, i64, load32, size, u8, u16, u32, u64
     from wordsaw.columns.kernel.rewriting import ENDS, GROWTH, SCRATCH, SLACK, TEXT
-    from wordsaw.columns.kernel.utf8 import decode_head, is_continuation, write_utf8
-    from wordsaw.unicode.kernel.case_marks import bit_places, candidates_in, flip_windows, mark_windows
-    from wordsaw.unicode.kernel.case_points import flip_bytes
+    from wordsaw.columns.kernel.utf8 import (
+        decode_head,
+        decoded_point,
+        decoded_width,
+        is_continuation,
+        write_utf8,
+    )
+    from wordsaw.unicode.kernel.case_marks import flip_bytes, list_mixed, mark_windows
     from wordsaw.unicode.kernel.case_tables import (
         CASED,
         CASED_LIMIT,
@@ -26,7 +31,7 @@ if not cython.compiled:
         LOOK_CLOSER,
         SIGMA,
         CaseTableRef,
-        Expansion,
+        LongerCase,
         head_of,
         sigma_role,
     )
@@ -36,7 +41,7 @@ STRETCH = declare(cython.const[size], 8192)  # bytes; small enough to stay in th
 # Rows end to end in scratch memory, between zeros. They are converted there, and flushed to the lane whenever
 # a result changes its length: byte `i` goes to `lane + shift + i`. Until a row is settled, its entry in
 # `ends` is a position in `text`; then it is a position in the lane.
-Stretch: Any = cython.struct(
+Gathered: Any = cython.struct(
     text=Bytes,
     length=size,
     flushed=size,
@@ -49,14 +54,14 @@ Stretch: Any = cython.struct(
     invalid=cython.bint,
     ahead=Bytes,  # where the next stretch probably begins
 )
-StretchRef: Any = cython.typedef(pointer[Stretch])
+GatheredRef: Any = cython.typedef(pointer[Gathered])
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def flush(stretch: StretchRef, position: size) -> cython.void:
+def flush(stretch: GatheredRef, position: size) -> cython.void:
     """Copy the text before `position` to the lane, and settle the rows that end there or sooner."""
     shift: size = stretch.shift
     text: Bytes = stretch.text
@@ -82,7 +87,7 @@ def role_beside(text: Bytes, position: size, limit: size, step: size) -> u8:
     """The role of the nearest character that is not ignorable, from `position` up to or down to `limit`."""
     while position != limit:
         if not is_continuation(text[position]):
-            role: u8 = sigma_role(decode_head(load32(text + position)) >> 3)
+            role: u8 = sigma_role(decoded_point(decode_head(load32(text + position))))
             if role != IGNORABLE:
                 return role
         position += step
@@ -92,14 +97,14 @@ def role_beside(text: Bytes, position: size, limit: size, step: size) -> u8:
 @cfunc
 @nogil
 @exceptval(check=False)
-def write_irregular(table: CaseTableRef, stretch: StretchRef, position: size) -> cython.void:
+def write_irregular(table: CaseTableRef, stretch: GatheredRef, position: size) -> cython.void:
     """Write a result that may move all that follows."""
     decoded: u32 = decode_head(load32(stretch.text + position))
     if not decoded or position < stretch.flushed:
         stretch.invalid = True
         return
     flush(stretch, position)
-    point: u32 = decoded >> 3
+    point: u32 = decoded_point(decoded)
     change: u32 = table.points[min(point, CASED_LIMIT)]
     out: Bytes = stretch.lane + stretch.shift + position
     part: size
@@ -112,10 +117,10 @@ def write_irregular(table: CaseTableRef, stretch: StretchRef, position: size) ->
     ):
         out = write_utf8(out, FINAL_SIGMA)
     else:
-        expansion: pointer[Expansion] = table.expansions + (change ^ IRREGULAR)
+        expansion: pointer[LongerCase] = table.expansions + (change ^ IRREGULAR)
         for part in range(expansion.count):
             out = write_utf8(out, expansion.points[part])
-    stretch.flushed = position + (decoded & 7)
+    stretch.flushed = position + decoded_width(decoded)
     stretch.shift = out - stretch.lane - stretch.flushed
 
 
@@ -123,16 +128,16 @@ def write_irregular(table: CaseTableRef, stretch: StretchRef, position: size) ->
 @inline
 @nogil
 @exceptval(check=False)
-def convert_closely(table: CaseTableRef, stretch: StretchRef, at: Bytes) -> cython.void:
+def convert_closely(table: CaseTableRef, stretch: GatheredRef, at: Bytes) -> cython.void:
     head: u32 = load32(at)
     decoded: u32 = decode_head(head)
-    change: u32 = table.utf8[min(decoded >> 3, CASED_LIMIT)]
+    change: u32 = table.utf8[min(decoded_point(decoded), CASED_LIMIT)]
     if unlikely(change == IRREGULAR):
         write_irregular(table, stretch, at - stretch.text)
     elif change:
         head ^= change
         memcpy(at, address(head), 3)
-        if decoded & 7 == 4:
+        if decoded_width(decoded) == 4:
             at[3] = head >> 24
 
 
@@ -141,10 +146,10 @@ def convert_closely(table: CaseTableRef, stretch: StretchRef, at: Bytes) -> cyth
 @nogil
 @exceptval(check=False)
 def convert_heads(table: CaseTableRef, window: Bytes, candidates: u64) -> u64:
-    """Convert what its first two bytes settle. Return a bit for each other candidate, in the text's order."""
+    """Convert what its first two bytes settle. Return a bit for each other candidate."""
     left: u64 = 0
     while candidates:
-        place: size = bit_places[trailing_zeros(candidates)]
+        place: size = trailing_zeros(candidates)
         candidates &= candidates - 1
         at: Bytes = window + place
         change: u16 = head_of(table, at[0], at[1])[0]
@@ -159,20 +164,20 @@ def convert_heads(table: CaseTableRef, window: Bytes, candidates: u64) -> u64:
 @cfunc
 @nogil
 @exceptval(check=False)
-def convert_piece(table: CaseTableRef, stretch: StretchRef, first: size, length: size) -> cython.void:
+def convert_piece(table: CaseTableRef, stretch: GatheredRef, first: size, length: size) -> cython.void:
     """Convert up to 2 KB, for which the lists fit on the stack of a small thread."""
     mixed = declare(u16[33])
-    marks = declare(u8[512])
+    candidates = declare(u64[32])
     piece: Bytes = stretch.text + first
     out: Bytes = stretch.lane + stretch.shift + first
-    count: size = flip_windows(piece, length, table.first_letter, mixed, stretch.ahead + first, out)
-    if not mark_windows(piece, mixed, count, marks):
+    count: size = list_mixed(piece, length, mixed, stretch.ahead + first, out)
+    if not mark_windows(piece, mixed, count, candidates):
         stretch.invalid = True
         return
     number: size
     for number in range(count):
         window: Bytes = piece + mixed[number]
-        left: u64 = convert_heads(table, window, candidates_in(marks + 16 * number))
+        left: u64 = convert_heads(table, window, candidates[number])
         while left:
             convert_closely(table, stretch, window + trailing_zeros(left))
             left &= left - 1
@@ -181,7 +186,7 @@ def convert_piece(table: CaseTableRef, stretch: StretchRef, first: size, length:
 @cfunc
 @nogil
 @exceptval(check=False)
-def convert_stretch(table: CaseTableRef, stretch: StretchRef) -> cython.void:
+def convert_stretch(table: CaseTableRef, stretch: GatheredRef) -> cython.void:
     first: size
     for first in range(0, stretch.length + 1, 2048):  # one zero too, which shows a character cut short
         convert_piece(table, stretch, first, min(2048, stretch.length + 1 - first))
@@ -191,19 +196,10 @@ def convert_stretch(table: CaseTableRef, stretch: StretchRef) -> cython.void:
 
 
 @cfunc
-@inline
 @nogil
 @exceptval(check=False)
-def copy_run(out: Bytes, run: Bytes, length: size) -> cython.void:
-    if length:  # a null row has no address
-        memcpy(out, run, length)
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def gather(job: JobRef, first: size, units: size, stretch: StretchRef) -> cython.bint:
-    """Make a stretch of the rows from `first` on. Rows that already touch are copied together."""
+def gather(job: JobRef, first: size, units: size, first_letter: u8, stretch: GatheredRef) -> cython.bint:
+    """Make a stretch of the rows from `first` on, with ASCII converted. Rows that touch are copied as one."""
     rows: pointer[Text] = job.rows + first
     left: size = job.count - first
     room: size = min(STRETCH + rows[0].length, units)
@@ -219,12 +215,12 @@ def gather(job: JobRef, first: size, units: size, stretch: StretchRef) -> cython
     run: Bytes = rows[0].data
     while count < left and length + rows[count].length <= room:
         if rows[count].data != run + (length - copied) and rows[count].length:
-            copy_run(text + copied, run, length - copied)
+            flip_bytes(run, length - copied, text + copied, first_letter)
             run, copied = rows[count].data, length
         length += rows[count].length
         ends[count] = length
         count += 1
-    copy_run(text + copied, run, length - copied)
+    flip_bytes(run, length - copied, text + copied, first_letter)
     memset(text + length, 0, 80)
     stretch.text, stretch.length, stretch.ends, stretch.rows = text, length, ends, count
     stretch.lane, stretch.shift, stretch.ahead = (
@@ -240,11 +236,10 @@ def gather(job: JobRef, first: size, units: size, stretch: StretchRef) -> cython
 @nogil
 @exceptval(check=False)
 def convert_rows(table: CaseTableRef, job: JobRef, units: size, ascii_only: cython.bint) -> cython.void:
-    stretch = declare(Stretch)
+    stretch = declare(Gathered)
     row: size = 0
-    while row < job.count and gather(job, row, units, address(stretch)):
+    while row < job.count and gather(job, row, units, table.first_letter, address(stretch)):
         if ascii_only:
-            flip_bytes(stretch.text, stretch.length, stretch.text, table.first_letter)
             flush(address(stretch), stretch.length)
         else:
             convert_stretch(table, address(stretch))
