@@ -33,8 +33,8 @@ def by_semchunk(model: str) -> Chunking:
     from semchunk import chunkerify
     from tokenizers import Tokenizer
 
-    encode = Tokenizer.from_file(tokenizer_file(model)).encode_batch_fast
-    return chunkerify(lambda text: len(encode([text], add_special_tokens=False)[0]), MAX_TOKENS - 2)
+    encode = Tokenizer.from_file(tokenizer_file(model)).encode
+    return chunkerify(lambda text: len(encode(text, add_special_tokens=False)), MAX_TOKENS - 2)
 
 
 CHUNKINGS = {"wordsaw": by_wordsaw, "semchunk": by_semchunk}
