@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordsaw.cli._lines import Numbers, Pieces, Words, spell_lines
-from wordsaw.cli.output import visible, write_json, write_lines, write_rows
+from wordsaw.cli.output import write_json, write_lines, write_rows
+from wordsaw.cli.terminal.screen import visible
 from wordsaw.columns._kernel import Buffer
 from wordsaw.columns.ragged import Ragged, RaggedWords
 

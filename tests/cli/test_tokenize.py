@@ -8,8 +8,9 @@ import pytest
 from rich.cells import cell_len
 
 from tests.conftest import without_styles
-from wordsaw.cli.commands.tokenize import BUILT_IN_FILE
+from wordsaw import Tokenizer
 from wordsaw.cli.main import main
+from wordsaw.cli.options import BUILT_IN_FILE
 
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 TEXTS = [
@@ -82,6 +83,14 @@ def test_a_bare_cased_vocabulary_needs_its_casing_stated(tokenize, tmp_path, cap
     assert "--no-lower-case" in capsys.readouterr().err
     assert tokenize("--ids", "--model", vocabulary, "--no-lower-case", "Saw") == "2 6 3\n"
     assert tokenize("--ids", "--model", vocabulary, "--lower-case", "Saw") == "2 5 3\n"
+
+
+def test_white_space_inside_a_piece_does_not_part_it(tokenize, tmp_path):
+    tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw"])
+    tok.add_tokens(["band saw"])
+    tok.save_pretrained(tmp_path)
+    assert tokenize("--model", tmp_path, "band saw") == "[CLS] band\\u0020saw [SEP]\t2 6 3\n"
+    assert json.loads(tokenize("--model", tmp_path, "--json", "band saw"))["pieces"][1] == "band saw"
 
 
 def test_a_terminal_gets_coloured_pieces_above_their_ids_and_spans(command):

@@ -1,5 +1,6 @@
 """Options that several commands take: which model, which encoding, and how many threads."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,9 @@ if TYPE_CHECKING:
     from argparse import _ArgumentGroup
 
     from wordsaw.tokenizer.tokenizer import Tokenizer
+
+BUILT_IN = "bert-base-multilingual-cased"
+BUILT_IN_FILE = os.path.join(os.path.dirname(__file__), "data", "vocab.txt")
 
 
 def positive(value: str) -> int:
@@ -58,9 +62,22 @@ def add_tokenizer_options(parser: ArgumentParser, default: str | None = None) ->
     )
 
 
+def add_built_in_options(parser: ArgumentParser) -> None:
+    """The same options, for a command that falls back on the vocabulary in the package."""
+    add_tokenizer_options(parser, default=f"the built-in {BUILT_IN}")
+    parser.set_defaults(model=BUILT_IN_FILE)
+
+
+def vocabulary_line(args: Namespace) -> str:
+    built_in = f"{BUILT_IN} (built in; --model picks another)"
+    return f"Vocabulary: {built_in if args.model == BUILT_IN_FILE else args.model}"
+
+
 def load_tokenizer(args: Namespace) -> "Tokenizer":
     from wordsaw.tokenizer.tokenizer import Tokenizer
 
+    if args.model == BUILT_IN_FILE and args.revision:
+        raise ValueError("the built-in vocabulary has no revisions. Name a model with --model.")
     stated = {"revision": args.revision, "do_lower_case": args.lower_case}
     options = {name: value for name, value in stated.items() if value is not None}
     return Tokenizer.from_pretrained(args.model, **options)

@@ -23,10 +23,9 @@ BLOCK_BYTES = 1 << 20
 TABLE = r"(?i)\.(jsonl?|ndjson|csv|tsv|parquet|arrow|feather)$|\.(gz|bz2|xz|zst|zip|tar|tgz)$"
 
 
-def add_input_options(parser: ArgumentParser, metavar: str = "TEXT") -> None:
-    parser.add_argument(
-        "texts", nargs="*", metavar=metavar, help="without any, each line of standard input is one"
-    )
+def add_input_options(parser: ArgumentParser, metavar: str = "TEXT", whole_files: bool = False) -> None:
+    each = "" if whole_files else "each line of "
+    parser.add_argument("texts", nargs="*", metavar=metavar, help=f"without any, {each}standard input is one")
     parser.add_argument(
         "-f",
         "--file",
@@ -34,7 +33,7 @@ def add_input_options(parser: ArgumentParser, metavar: str = "TEXT") -> None:
         nargs="+",
         dest="files",
         metavar="FILE",
-        help="read the lines of text files instead; - is standard input",
+        help=f"take {each}a file as one text instead; - is standard input",
     )
     add_encoding_option(parser)
     parser.add_argument(

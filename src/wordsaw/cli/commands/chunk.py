@@ -11,8 +11,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from wordsaw.cli.commands.tokenize import BUILT_IN, BUILT_IN_FILE
-from wordsaw.cli.options import add_threads_option, add_tokenizer_options, load_tokenizer, positive
+from wordsaw.cli.options import (
+    BUILT_IN_FILE,
+    add_built_in_options,
+    add_threads_option,
+    load_tokenizer,
+    positive,
+    vocabulary_line,
+)
 from wordsaw.cli.output import add_output_options, note, output_form, write_json, write_lines
 from wordsaw.cli.reading import add_input_options, check_name, read_blocks, read_text
 from wordsaw.cli.terminal.screen import console, visible
@@ -26,10 +32,9 @@ Origin = dict[str, str | int]
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_input_options(parser)
+    add_input_options(parser, whole_files=True)
     parser.add_argument("--lines", action="store_true", help="take each line of a file as one text")
-    add_tokenizer_options(parser, default=f"the built-in {BUILT_IN}")
-    parser.set_defaults(model=BUILT_IN_FILE)
+    add_built_in_options(parser)
     parser.add_argument(
         "--max-tokens",
         type=positive,
@@ -44,13 +49,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    built_in = args.model == BUILT_IN_FILE
-    if built_in and args.revision:
-        raise ValueError("the built-in vocabulary has no revisions. Name a model with --model.")
     tok = load_tokenizer(args)
     max_tokens = args.max_tokens or min(tok.model_max_length, USUAL_MAX_TOKENS)
-    if built_in:
-        note(f"Vocabulary: {BUILT_IN} (built in; --model picks another)")
+    if args.model == BUILT_IN_FILE:
+        note(vocabulary_line(args))
     write = draw if output_form(args) == "terminal" else write_json
     for origins, texts in read_texts(args):
         write(chunks_of(tok, origins, texts, max_tokens, args))

@@ -7,20 +7,26 @@ characters. A pipe gets one line for each text: the pieces, a tab, and the ids.
   wordsaw tokenize --model google-bert/bert-base-uncased --ids --file corpus.txt > ids.txt
 """
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from wordsaw.cli.options import add_threads_option, add_tokenizer_options, load_tokenizer
+from wordsaw.cli.options import (
+    BUILT_IN_FILE,
+    add_built_in_options,
+    add_threads_option,
+    load_tokenizer,
+    vocabulary_line,
+)
 from wordsaw.cli.output import add_output_options, note, output_form, write_bytes
 from wordsaw.cli.reading import add_input_options, read_blocks
+from wordsaw.cli.terminal.screen import visible
 
 if TYPE_CHECKING:
+    from wordsaw.columns.ragged import RaggedBuffers
     from wordsaw.tokenizer.tokenizer import Tokenizer
 
-BUILT_IN = "bert-base-multilingual-cased"
-BUILT_IN_FILE = os.path.join(os.path.dirname(os.path.dirname(__file__)), "data", "vocab.txt")
+SEPARATORS = " \t\r\n"
 FIELDS = {
     "pieces": "write the pieces",
     "ids": "write the ids",
@@ -30,9 +36,10 @@ FIELDS = {
 
 def configure(parser: ArgumentParser) -> None:
     add_input_options(parser)
-    add_tokenizer_options(parser, default=f"the built-in {BUILT_IN}")
-    parser.set_defaults(model=BUILT_IN_FILE)
-    parser.add_argument("--no-special-tokens", action="store_true", help="leave out [CLS] and [SEP]")
+    add_built_in_options(parser)
+    parser.add_argument(
+        "--no-special-tokens", action="store_true", help="leave out [CLS], [SEP] and the like"
+    )
     add_threads_option(parser)
     add_output_options(parser)
     fields = parser.add_argument_group(
@@ -43,51 +50,61 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    form, built_in = output_form(args), args.model == BUILT_IN_FILE
-    if built_in and args.revision:
-        raise ValueError("the built-in vocabulary has no revisions. Name a model with --model.")
     blocks, tok = read_blocks(args), load_tokenizer(args)
     fields = [field for field in FIELDS if getattr(args, field)]
-    vocabulary = f"Vocabulary: {BUILT_IN} (built in; --model picks another)"
-    if form == "terminal" and (args.draw or not fields):
+    if output_form(args) == "terminal" and (args.draw or not fields):
         from wordsaw.cli.terminal.tokens import draw
 
-        draw(tok, blocks, vocabulary if built_in else f"Vocabulary: {args.model}", not args.no_special_tokens)
+        draw(tok, blocks, vocabulary_line(args), not args.no_special_tokens)
         return
-    if built_in:
-        note(vocabulary)
+    if args.model == BUILT_IN_FILE:
+        note(vocabulary_line(args))
     write(tok, blocks, fields or list(FIELDS)[: 3 if args.json else 2], args)
 
 
 def write(tok: "Tokenizer", blocks: Iterable[list[str]], fields: list[str], args: Namespace) -> None:
     from wordsaw.cli._lines import Field, Numbers, Pieces, spell_lines
 
-    tokens = tuple(tok.engine.tokens) if "pieces" in fields else ()
-    options = {"add_special_tokens": not args.no_special_tokens, "threads": args.threads}
+    tokens = spelled_tokens(tok, args.json) if "pieces" in fields else ()
     frame = dict(zip(fields, frames(fields, args.json), strict=True))
     for texts in blocks:
-        ids, spans = encode(tok, texts, "spans" in fields, options)
+        ids, spans = encode(tok, texts, "spans" in fields, args)
         parts: list[Field] = []
         if "pieces" in fields:
-            parts.append(
-                Pieces(ids.buffers().values, ids.buffers().row_splits, frame["pieces"], tokens, args.json)
-            )
+            parts.append(Pieces(ids.values, ids.row_splits, frame["pieces"], tokens, args.json))
         if "ids" in fields:
-            parts.append(
-                Numbers(ids.buffers().values, ids.buffers().row_splits, frame["ids"], False, args.json)
-            )
-        if "spans" in fields:
-            parts.append(
-                Numbers(spans.buffers().values, spans.buffers().row_splits, frame["spans"], True, args.json)
-            )
+            parts.append(Numbers(ids.values, ids.row_splits, frame["ids"], False, args.json))
+        if spans is not None:
+            parts.append(Numbers(spans.values, spans.row_splits, frame["spans"], True, args.json))
         spell_lines(parts, write_bytes)
 
 
-def encode(tok: "Tokenizer", texts: list[str], spans: bool, options: dict[str, Any]) -> tuple[Any, Any]:
+def spelled_tokens(tok: "Tokenizer", as_json: bool) -> tuple[str | None, ...]:
+    """The token of each id. Plain lines spell out the white space in it, which would part it."""
+    tokens = tok.engine.tokens
+    if as_json or not any(map("".join(filter(None, tokens)).__contains__, SEPARATORS)):
+        return tuple(tokens)
+    apart = set(SEPARATORS).isdisjoint
+    return tuple(
+        visible(token, f"[{SEPARATORS}]") if token and not apart(token) else token for token in tokens
+    )
+
+
+def encode(
+    tok: "Tokenizer", texts: list[str], spans: bool, args: Namespace
+) -> "tuple[RaggedBuffers, RaggedBuffers | None]":
+    special = not args.no_special_tokens
     if not spans:
-        return tok.encode_batch(texts, **options), None
-    batch = tok(texts, return_offsets_mapping=True, return_tensors="ragged", verbose=False, **options)
-    return batch["input_ids"], batch["offset_mapping"]
+        return tok.encode_batch(texts, special, threads=args.threads).buffers(), None
+    batch = tok(
+        texts,
+        add_special_tokens=special,
+        return_offsets_mapping=True,
+        return_tensors="ragged",
+        verbose=False,
+        threads=args.threads,
+    )
+    return batch["input_ids"].buffers(), batch["offset_mapping"].buffers()
 
 
 def frames(fields: list[str], as_json: bool) -> list[tuple[bytes, bytes, bytes]]:

@@ -9,7 +9,9 @@ from rich.cells import cell_len
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from wordsaw.cli.terminal.screen import console, visible
+from wordsaw.cli.terminal.figures import counted
+from wordsaw.cli.terminal.screen import COMMANDING, console, visible
+from wordsaw.scanner.subwords import BPE
 
 if TYPE_CHECKING:
     from wordsaw.tokenizer.tokenizer import Tokenizer
@@ -18,69 +20,76 @@ if TYPE_CHECKING:
 PASTELS = [Style.parse(f"color(16) on color({shade})") for shade in (153, 157, 223, 183, 229)]
 UNKNOWN, DROPPED = Style.parse("bold color(231) on color(160)"), Style.parse("bold color(16) on color(214)")
 ADDED, FAINT = Style(reverse=True, dim=True), Style(dim=True)
-LABELS = ("piece", "id", "span")
 MARGIN = 8
+OUT_OF_LINE = f"{COMMANDING}|[\t\n]"
 
 
-class Token(NamedTuple):
+class DrawnToken(NamedTuple):
     piece: str
     id: int
     start: int
     end: int
+    source: str | None  # what its span holds; None for a token that the template adds
+    unknown: bool
 
 
 def draw(tok: "Tokenizer", blocks: Iterable[list[str]], heading: str, add_special: bool) -> None:
     screen = console()
+    # The pieces of byte-level BPE spell bytes, which nobody can read outside ASCII.
+    labels = ["piece", "id", "span"] + ["text"] * isinstance(tok.engine.pipeline.model, BPE)
     screen.print(visible(heading), style=FAINT, soft_wrap=True)
     for texts in blocks:
         for text in texts:
             tokens = tokens_of(tok, text, add_special)
-            lines = [[], *token_lines(tok, tokens, screen.width), *loss_lines(tok, text, tokens)]
+            lines = [[], *token_lines(tokens, labels, screen.width), *loss_lines(tok, text, tokens)]
             screen.print(Segments([part for line in lines for part in (*line, Segment.line())]), crop=False)
 
 
-def tokens_of(tok: "Tokenizer", text: str, add_special: bool) -> list[Token]:
-    batch = tok(text, add_special_tokens=add_special, return_offsets_mapping=True, verbose=False)
-    parts = zip(batch.tokens(), batch["input_ids"], batch["offset_mapping"], strict=True)
-    return [Token(piece, number, *span) for piece, number, span in parts]
+def tokens_of(tok: "Tokenizer", text: str, add_special: bool) -> list[DrawnToken]:
+    row = tok(text, add_special_tokens=add_special, return_offsets_mapping=True, verbose=False)[0]
+    tokens = []
+    for id, (start, end), sequence in zip(row.ids, row.offsets, row.sequence_ids, strict=True):
+        piece, source = tok.convert_ids_to_tokens(id), None if sequence is None else text[start:end]
+        unknown = id == tok.engine.unknown_id and source is not None and source.strip() != piece
+        tokens.append(DrawnToken(piece, id, start, end, source, unknown))
+    return tokens
 
 
-def is_unknown(tok: "Tokenizer", token: Token) -> bool:
-    return token.id == tok.engine.unknown_id
-
-
-def token_lines(tok: "Tokenizer", tokens: list[Token], width: int) -> Iterator[list[Segment]]:
-    """Three lines for each stretch of tokens that fits the width."""
+def token_lines(tokens: list[DrawnToken], labels: list[str], width: int) -> Iterator[list[Segment]]:
+    """A line under each label, for each stretch of tokens that fits the width."""
     rows: list[list[Segment]] = []
     used = width
     for token, pastel in zip(tokens, cycle(PASTELS)):
-        in_text = token.end > token.start
-        cells = (visible(token.piece), str(token.id), f"{token.start}:{token.end}" if in_text else "")
-        size = max(map(cell_len, cells))
+        span = "" if token.source is None else f"{token.start}:{token.end}"
+        cells = [
+            visible(cell, OUT_OF_LINE) for cell in (token.piece, str(token.id), span, token.source or "")
+        ]
+        size = max(map(cell_len, cells[: len(labels)]))
         if used + size > width:
             yield from [*rows, []] if rows else []
-            rows, used = [[Segment(label.ljust(MARGIN - 1), FAINT)] for label in LABELS], MARGIN
-        colour = UNKNOWN if is_unknown(tok, token) else pastel if in_text else ADDED
-        for row, cell, style in zip(rows, cells, (colour, None, FAINT), strict=True):
+            rows, used = [[Segment(label.ljust(MARGIN - 1), FAINT)] for label in labels], MARGIN
+        colour = UNKNOWN if token.unknown else ADDED if token.source is None else pastel
+        for row, cell, style in zip(rows, cells, (colour, None, FAINT, None), strict=False):
             row += Segment(" "), Segment(cell + " " * (size - cell_len(cell)), style)
         used += size + 1
     yield from rows
-    yield [Segment(f"{len(tokens):,} token{'s' * (len(tokens) != 1)}", FAINT)]
+    yield [Segment(counted(len(tokens), "token"), FAINT)]
 
 
-def loss_lines(tok: "Tokenizer", text: str, tokens: list[Token]) -> Iterator[list[Segment]]:
+def loss_lines(tok: "Tokenizer", text: str, tokens: list[DrawnToken]) -> Iterator[list[Segment]]:
     for token in tokens:
-        word = text[token.start : token.end]
-        if is_unknown(tok, token) and word != token.piece:
-            yield [Segment("unknown", UNKNOWN), Segment(f" {token.start}:{token.end} {visible(word)}")]
+        if token.unknown:
+            word = visible(text[token.start : token.end], OUT_OF_LINE)
+            yield [Segment("unknown", UNKNOWN), Segment(f" {token.start}:{token.end} {word}")]
     for position in dropped_positions(tok, text, tokens):
         sign = f"U+{ord(text[position]):04X} {unicodedata.name(text[position], '')}".rstrip()
         yield [Segment("dropped", DROPPED), Segment(f" {position}:{position + 1} {sign}")]
 
 
-def dropped_positions(tok: "Tokenizer", text: str, tokens: list[Token]) -> list[int]:
+def dropped_positions(tok: "Tokenizer", text: str, tokens: list[DrawnToken]) -> list[int]:
     """Where normalising leaves nothing of a character, unless an added token holds it."""
-    gone = {character for character in set(text) if not tok.engine.normalize(character)}
+    normalize = tok.engine.normalize  # between digits, since some tokenizers strip the ends of a text
+    gone = {character for character in set(text) if normalize(f"0{character}0") == normalize("00")}
     kept = {
         place for token in tokens for place in range(token.start, token.end) if text[place] in token.piece
     }
