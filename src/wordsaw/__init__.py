@@ -9,16 +9,16 @@ if TYPE_CHECKING:
     from wordsaw.columns.ragged import Ragged as Ragged
     from wordsaw.datasets.dataset import TextDataset as TextDataset
     from wordsaw.datasets.encoded_corpus import EncodedCorpus as EncodedCorpus
-    from wordsaw.models.fill_mask import FillMask as FillMask
-    from wordsaw.models.fill_mask import Prediction as Prediction
-    from wordsaw.models.memory import memory_report as memory_report
-    from wordsaw.models.question_answering import Answer as Answer
-    from wordsaw.models.question_answering import QuestionAnswerer as QuestionAnswerer
+    from wordsaw.models.runtime.memory import memory_report as memory_report
+    from wordsaw.models.tasks.answers import Answer as Answer
+    from wordsaw.models.tasks.answers import QuestionAnswerer as QuestionAnswerer
     from wordsaw.models.tasks.classification import Classifier as Classifier
     from wordsaw.models.tasks.classification import Label as Label
     from wordsaw.models.tasks.embeddings import Embedder as Embedder
     from wordsaw.models.tasks.entities import Entity as Entity
     from wordsaw.models.tasks.entities import EntityRecognizer as EntityRecognizer
+    from wordsaw.models.tasks.fill_mask.task import FillMask as FillMask
+    from wordsaw.models.tasks.fill_mask.task import Prediction as Prediction
     from wordsaw.models.tasks.reranking import Ranked as Ranked
     from wordsaw.models.tasks.reranking import Reranker as Reranker
     from wordsaw.scanner.added_tokens import AddedToken as AddedToken
@@ -32,7 +32,7 @@ __version__ = "0.2.0"
 # Each name is imported at its first use, so that a program pays only for the parts that it calls.
 _HOMES = {
     "AddedToken": "scanner.added_tokens",
-    "Answer": "models.question_answering",
+    "Answer": "models.tasks.answers",
     "BasicTokenizer": "tokenizer.basic",
     "Batch": "batches.batch",
     "Classifier": "models.tasks.classification",
@@ -40,11 +40,11 @@ _HOMES = {
     "EncodedCorpus": "datasets.encoded_corpus",
     "Entity": "models.tasks.entities",
     "EntityRecognizer": "models.tasks.entities",
-    "FillMask": "models.fill_mask",
+    "FillMask": "models.tasks.fill_mask.task",
     "InputError": "advice",
     "Label": "models.tasks.classification",
-    "Prediction": "models.fill_mask",
-    "QuestionAnswerer": "models.question_answering",
+    "Prediction": "models.tasks.fill_mask.task",
+    "QuestionAnswerer": "models.tasks.answers",
     "Ragged": "columns.ragged",
     "Ranked": "models.tasks.reranking",
     "Reranker": "models.tasks.reranking",
@@ -53,7 +53,7 @@ _HOMES = {
     "Tokenizer": "tokenizer.tokenizer",
     "chinese": "chinese",
     "lower": "unicode.case",
-    "memory_report": "models.memory",
+    "memory_report": "models.runtime.memory",
     "upper": "unicode.case",
 }
 __all__ = list(_HOMES)

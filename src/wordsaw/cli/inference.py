@@ -13,9 +13,9 @@ from wordsaw.cli.reading import read_blocks
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from wordsaw.models.model import Model
+    from wordsaw.models.tasks.task import Task
 
-Task = TypeVar("Task", bound="Model")
+Loaded = TypeVar("Loaded", bound="Task")
 #: Is told how many steps of some texts' work are done, and how many there are.
 Report: TypeAlias = Callable[[int, int], None]
 
@@ -36,8 +36,8 @@ def add_inference_options(parser: ArgumentParser, default_model: str) -> None:
 
 
 @contextmanager
-def loaded(task: type[Task], args: Namespace) -> Iterator[Task]:
-    from wordsaw.models.memory import memory_report
+def loaded(task: type[Loaded], args: Namespace) -> Iterator[Loaded]:
+    from wordsaw.models.runtime.memory import memory_report
 
     options = {
         name: getattr(args, name) for name in ("device", "threads", "precision", "tokenizer", "revision")
@@ -57,7 +57,7 @@ def run_in_order(
     write: Callable[[Any], None],
 ) -> None:
     """Write what `work` gives for the command's texts. A bad one stops it, after the results before it."""
-    from wordsaw.models.tokens import InputError
+    from wordsaw.models.tasks.inputs import TextError
 
     before = 0
     for block in read_blocks(args):
@@ -68,7 +68,7 @@ def run_in_order(
             try:
                 with _progress(numbers[0] - 1, numbers[-1], before) as report:
                     results = work(list(texts), report)
-            except InputError as error:
+            except TextError as error:
                 if error.kind != kind:
                     raise ValueError(error.described_as(f"the {error.kind}")) from None
                 write(work(list(texts[: error.row]), _ignore))

@@ -4,15 +4,28 @@ import os
 import shlex
 from typing import Any
 
+from wordsaw.advice import OptionError
 from wordsaw.hub import ModelFiles
-from wordsaw.models.architecture import Head, read_architecture
 from wordsaw.models.built import BuiltNetwork
-from wordsaw.models.checkpoint import Checkpoint
-from wordsaw.models.exported import ExportedNetwork
-from wordsaw.models.network import Network
+from wordsaw.models.encoders.bert import Bert, DistilBert
+from wordsaw.models.encoders.config import EXPORT, Config
+from wordsaw.models.encoders.layers import Encoder
+from wordsaw.models.heads import Head
+from wordsaw.models.runtime.checkpoint import Checkpoint
+from wordsaw.models.runtime.exported import Export, ExportedNetwork
+from wordsaw.models.runtime.network import Network
 
 USUAL_POSITIONS = 512
-AUTO_CLASSES = {"fill-mask": "AutoModelForMaskedLM", "question-answering": "AutoModelForQuestionAnswering"}
+DATA_ENDINGS = ("_data", ".data")
+#: The encoder for each `model_type`.
+ENCODERS: dict[str, type[Encoder]] = {"bert": Bert, "distilbert": DistilBert}
+
+
+def read_encoder(config: Config) -> Encoder:
+    family = config.values.get("model_type")
+    if not isinstance(family, str) or family not in ENCODERS:
+        raise config.refusal("model_type", f"Only {', '.join(ENCODERS)} are built from safetensors. {EXPORT}")
+    return ENCODERS[family](config)
 
 
 class Loader:
@@ -46,15 +59,15 @@ class Loader:
         if not config:
             raise NotBuildable(FileNotFoundError(f"{self.name} has neither a config.json nor a model.onnx"))
         try:
-            architecture = read_architecture(self.name, config)  # before any weights are downloaded
+            encoder = read_encoder(Config(self.name, config))  # before any weights are downloaded
         except ValueError as error:
             raise NotBuildable(error) from None
         single = self.files.file or self.files.find("model.safetensors")
         paths = [single] if single else self._shards()
         if not paths:
             raise NotBuildable(self._no_weights(self.name))
-        checkpoint = Checkpoint(self.name, paths)
-        return BuiltNetwork(architecture, checkpoint, self.head, self.device, self.threads, self.int8)
+        checkpoint = Checkpoint(self.name, paths, encoder.prefix)
+        return BuiltNetwork(encoder, self.head, checkpoint, self.device, self.threads, self.int8)
 
     def _shards(self) -> list[str]:
         index = "model.safetensors.index.json"
@@ -80,23 +93,25 @@ class Loader:
         for name in names:
             if path := self.files.find(name):
                 # A large export keeps its weights in a second file, which has to be downloaded too.
-                any(self.files.find(name + ending) for ending in ("_data", ".data"))
+                any(self.files.find(name + ending) for ending in DATA_ENDINGS)
                 return path
         return None
 
     def _exported(self, path: str, config: dict[str, Any], max_length: int) -> Network:
         if self.int8:
-            raise ValueError(f"precision='int8' needs safetensors weights; {path} runs as it was exported")
+            raise OptionError(f"precision='int8' needs safetensors weights; {path} runs as it was exported")
         stated = [config.get("max_position_embeddings"), max_length]
         positions = min((n for n in stated if type(n) is int and 0 < n < 1 << 31), default=USUAL_POSITIONS)
         size = config.get("vocab_size")
-        vocabulary = size if type(size) is int else None
-        return ExportedNetwork(path, self.head, self.device, self.threads, positions, vocabulary)
+        beside = [path + ending for ending in DATA_ENDINGS]
+        data_files = {os.path.basename(file): file for file in beside if os.path.exists(file)}
+        export = Export(path, data_files, positions, 0, size if type(size) is int else None)
+        return ExportedNetwork(export, self.head.exported, self.device, self.threads)
 
     def _no_weights(self, source: str) -> FileNotFoundError:
         script = (
             "import sys, transformers as t; [c.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2]) "
-            f"for c in (t.{AUTO_CLASSES[self.head]}, t.AutoTokenizer)]"
+            f"for c in (t.{self.head.auto_class}, t.AutoTokenizer)]"
         )
         return FileNotFoundError(
             f"{self.name} has no safetensors or ONNX weights. wordsaw never reads pytorch_model.bin, since a "
@@ -111,17 +126,3 @@ class NotBuildable(Exception):
 
 def _is_file_name(name: object) -> bool:
     return isinstance(name, str) and name.endswith(".safetensors") and not set(name) & set("/\\:\0")
-
-
-def check_vocabulary(network: Network, size: int) -> None:
-    """Refuse a tokenizer, whose ids are below `size`, that does not belong to the network."""
-    rows = network.vocabulary
-    if rows is None:
-        fits = not isinstance(network, ExportedNetwork) or network.accepts(size - 1)
-    else:
-        fits = size <= rows <= size + max(7, size // 50)  # tables are often padded to a round number
-    if not fits:
-        raise ValueError(
-            f"the vocabulary does not fit {network.name}: the tokenizer has {size} tokens and the model has "
-            f"{rows or 'fewer'}. Pass the model's own tokenizer as tokenizer=."
-        )

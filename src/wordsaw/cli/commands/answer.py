@@ -21,7 +21,7 @@ from wordsaw.cli.reading import add_input_options, checked_argument
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from wordsaw.models.question_answering import Answer
+    from wordsaw.models.tasks.answers import Answer
 
 Answered: TypeAlias = "list[tuple[str, list[Answer]]]"
 
@@ -44,7 +44,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from wordsaw.models.question_answering import QuestionAnswerer
+    from wordsaw.models.tasks.answers import QuestionAnswerer
 
     context = _context(args)
     with loaded(QuestionAnswerer, args) as answer:

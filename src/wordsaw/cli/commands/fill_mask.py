@@ -17,7 +17,7 @@ from wordsaw.cli.output import console, output_form, visible, write_json
 from wordsaw.cli.reading import add_input_options
 
 if TYPE_CHECKING:
-    from wordsaw.models.fill_mask import FillMask, Prediction
+    from wordsaw.models.tasks.fill_mask.task import FillMask, Prediction
 
 
 class Filled(NamedTuple):
@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from wordsaw.models.fill_mask import FillMask
+    from wordsaw.models.tasks.fill_mask.task import FillMask
 
     with loaded(FillMask, args) as fill:
 
@@ -58,7 +58,7 @@ def run(args: Namespace) -> None:
 def _filled(fill: "FillMask", text: str, masks: "list[list[Prediction]]") -> Filled:
     special = fill.tokenizer.all_special_ids  # such as [UNK], which is no word to put in a text
     best = [next((choice for choice in mask if choice.id not in special), mask[0]).token for mask in masks]
-    return Filled(text, list(fill._parts(text, best)), masks)
+    return Filled(text, list(fill.parts(text, best)), masks)
 
 
 def _write(results: list[Filled]) -> None:

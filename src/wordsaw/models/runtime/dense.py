@@ -1,14 +1,16 @@
 """Three ways to compute a model's dense layers, which take nine tenths of its time."""
 
+from collections.abc import Iterator
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsaw.models import runtime
-from wordsaw.models.checkpoint import Stored
-from wordsaw.models.graph import Graph
+from wordsaw.models.runtime.checkpoint import Stored
+from wordsaw.models.runtime.graph import Graph, Value
+from wordsaw.models.runtime.session import open_graph
 
 ROWS_AT_ONCE = 128  # quantized together: few enough to stay in the CPU's cache
 
@@ -17,7 +19,12 @@ class Dense(NamedTuple):
     """`x @ weight.T + bias`."""
 
     weight: Stored
-    bias: Stored
+    bias: Stored | None
+
+    def slices(self, outputs: int) -> Iterator["Dense"]:
+        """The layer in parts that have up to so many outputs."""
+        biases = self.bias.slices(outputs) if self.bias else repeat(None)
+        return map(Dense, self.weight.slices(outputs), biases)
 
 
 class Packed:
@@ -26,27 +33,28 @@ class Packed:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
-    def dense(self, x: str, layer: Dense) -> str:
-        return self.graph.apply("Gemm", x, *map(self.graph.weight, layer), transB=1)
+    def dense(self, x: Value, layer: Dense) -> Value:
+        return self.graph.apply("Gemm", x, *map(self.graph.weight, filter(None, layer)), transB=1)
 
-    def feed_forward(self, x: str, up: Dense, activation: str, down: Dense) -> str:
+    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
         return self.dense(self.graph.apply(activation, self.dense(x, up)), down)
 
 
 class InPlace(Packed):
     """Computes `(weight @ x.T).T`. Only a right operand is copied, so weights are read where they lie."""
 
-    def dense(self, x: str, layer: Dense) -> str:
+    def dense(self, x: Value, layer: Dense) -> Value:
         return self.graph.apply("Transpose", self._columns(x, layer, transposed=False))
 
-    def feed_forward(self, x: str, up: Dense, activation: str, down: Dense) -> str:
+    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
         inner = self.graph.apply(activation, self._columns(x, up, transposed=False))
         return self.graph.apply("Transpose", self._columns(inner, down, transposed=True))
 
-    def _columns(self, x: str, layer: Dense, transposed: bool) -> str:
+    def _columns(self, x: Value, layer: Dense, transposed: bool) -> Value:
         """The layer's output with a column for each token. If `transposed`, `x` has that form too."""
-        weight, bias = self.graph.weight(layer.weight), self.graph.weight(layer.bias, (*layer.bias.shape, 1))
-        return self.graph.apply("Add", self.graph.apply("Gemm", weight, x, transB=int(not transposed)), bias)
+        graph, bias = self.graph, layer.bias
+        y = graph.apply("Gemm", graph.weight(layer.weight), x, transB=int(not transposed))
+        return graph.apply("Add", y, graph.weight(bias, (*bias.shape, 1))) if bias else y
 
 
 class Int8(Packed):
@@ -74,7 +82,7 @@ class Int8(Packed):
             graph.array(scales),
         )
         # x = levels * step + lowest, so x @ W.T + bias = y * step + [lowest, 1] @ [row sums of W, bias].
-        offsets = graph.array(np.stack([sums, layer.bias.read()]))
+        offsets = graph.array(np.stack([sums, layer.bias.read() if layer.bias else sums * 0]))
         return graph.apply("Gemm", lowest, offsets, graph.apply("Mul", y, step))
 
     def _quantize_tokens(self, x: str) -> tuple[str, str, str]:
@@ -117,11 +125,11 @@ def largest_safe_weight() -> int:
     Without VNNI, x86 adds pairs of products in 16 bits, which 2 * 255 * 127 silently saturates.
     """
     graph, size = Graph(), 64
-    levels = graph.apply("Cast", "levels", to=2)
+    levels = graph.apply("Cast", graph.input("levels", ["rows", size]), to=2)
     weights = graph.constant(np.full((size, size), 127, np.int8))
     one = graph.constant(np.array(1, np.float32))
     product = graph.apply("com.microsoft.MatMulIntegerToFloat", levels, weights, one, one)
-    session = runtime.open_graph(graph, graph.serialize({"levels": ["rows", "size"]}, product), "cpu", 1)
+    session = open_graph(graph, product, "cpu", 1)
     # One row takes another kernel than several do.
-    results = [session.run(None, {"levels": np.full((rows, size), 255, np.int32)})[0] for rows in (1, 17)]
+    results = [session.run({"levels": np.full((rows, size), 255, np.int32)})[0] for rows in (1, 17)]
     return 127 if all((result == 255 * 127 * size).all() for result in results) else 63

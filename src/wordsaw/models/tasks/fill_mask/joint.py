@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordsaw.models.batching import Ids
-from wordsaw.models.masks import Masked, Prediction, Targets
+from wordsaw.models.runtime.batching import Integers
+from wordsaw.models.tasks.fill_mask.masks import Masked, Prediction, Targets
 
 NARROWEST_BEAM = 5
 
@@ -19,7 +19,7 @@ class Filling(NamedTuple):
 
     log_score: float
     chosen: tuple[Prediction, ...]
-    left: Ids  # the tokens up to the last filled mask, as many as a window can hold
+    left: Integers  # the tokens up to the last filled mask, as many as a window can hold
 
 
 def fill_jointly(

@@ -49,9 +49,13 @@ class Stored(NamedTuple):
 
 
 class MappedTable:
-    """A matrix whose rows are read from its file as they are needed."""
+    """A matrix whose rows are read from its file as they are needed.
 
-    def __init__(self, stored: Stored) -> None:
+    If the graph has a copy of it, then pages that stayed would in time hold it twice: pass `release`.
+    """
+
+    def __init__(self, stored: Stored, release: bool) -> None:
+        self._release = release and hasattr(mmap, "MADV_DONTNEED")
         with open(stored.file, "rb") as file:
             self._pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._stored = stored
@@ -61,30 +65,31 @@ class MappedTable:
 
     def rows(self, numbers: NDArray[np.int32]) -> NDArray[np.float32]:
         rows = self._stored.as_float32(self._values[numbers])
-        # The head has its own copy of these rows, so pages that stayed would in time hold the table twice.
-        if hasattr(mmap, "MADV_DONTNEED"):
+        if self._release:
             self._pages.madvise(mmap.MADV_DONTNEED)
         return rows
 
 
 class Checkpoint:
-    """The tensors of one model, under the names that they have without a task's prefix."""
+    """The tensors of one model, under the names that they have without the `prefix` of its encoder."""
 
-    def __init__(self, name: str, files: Iterable[str]) -> None:
+    def __init__(self, name: str, files: Iterable[str], prefix: str = "") -> None:
         self.name = name
         self.tensors: dict[str, Stored] = {}
         # The hub's cache holds links, which ONNX Runtime does not follow out of a folder.
         shown = {os.path.realpath(file): file for file in files}
         self._stamps = {file: _stamp(file) for file in shown}
+        self.files = list(shown)
         self.folder = os.path.commonpath([os.path.dirname(file) for file in shown])
         for file in shown:
             try:
-                self.tensors.update((_plain_name(key), stored) for key, stored in _read_header(file).items())
+                header = _read_header(file)
             except (ValueError, RecursionError) as error:
                 raise ValueError(
                     f"{shown[file]} is damaged or not a safetensors file: {error}. "
                     "Download it again (force_download=True) or save it again."
                 ) from None
+            self.tensors.update((_plain_name(key.removeprefix(prefix)), header[key]) for key in header)
 
     def choose(self, *names: str) -> str:
         """The first of `names` that is stored, or else the last."""
@@ -133,7 +138,6 @@ def _stamp(file: str) -> tuple[object, object]:
 
 
 def _plain_name(name: str) -> str:
-    name = name.removeprefix("bert.").removeprefix("distilbert.")
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 

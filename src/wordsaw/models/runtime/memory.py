@@ -53,11 +53,15 @@ def _described(figures: Allocator | Process) -> str:
 
 
 def _onnxruntime() -> Allocator:
-    runtime = sys.modules.get("wordsaw.models.runtime")
-    if runtime is None or not runtime.most_held:
+    session = sys.modules.get("wordsaw.models.runtime.session")
+    if session is None or not session.most_held:
         return Allocator("ONNX Runtime: no model loaded")
-    device = "cuda" if "cuda" in runtime.most_held else "cpu"
-    figures = runtime.read_allocator(device)
+    from wordsaw.models.runtime.allocator import read_allocator
+
+    device = "cuda" if "cuda" in session.most_held else "cpu"
+    if not session.is_usable(device):
+        return Allocator("ONNX Runtime: CUDA gives no figures in a forked process")
+    figures = read_allocator(device)
     if figures is None:
         return Allocator("ONNX Runtime: this version gives no figures")
     source = "ONNX Runtime " + ("CUDA arena" if device == "cuda" else "CPU arena (without mapped weights)")

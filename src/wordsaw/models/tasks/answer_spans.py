@@ -1,19 +1,20 @@
 """Turns the start and end logits of a context's windows into answers."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from wordsaw.models.network import Logits
-from wordsaw.models.tokens import Encoded, softmax
+from wordsaw.models.runtime.batching import Floats
+from wordsaw.models.tasks.inputs import Aligned
+from wordsaw.models.tasks.records import Record
+from wordsaw.models.tasks.scores import Scores, softmax
 
 
-class Answer(NamedTuple):
+class Answer(Record):
     """`context[start:end]`, with the probability of its best span of tokens. "No answer" has no text."""
 
+    __module__, __slots__ = "wordsaw", ()
     text: str
     start: int
     end: int
@@ -25,14 +26,14 @@ class Search:
 
     __slots__ = ("best", "context", "count", "longest", "no_answer", "tokens")
 
-    def __init__(self, context: str, tokens: Encoded, count: int, longest: int) -> None:
+    def __init__(self, context: str, tokens: Aligned, count: int, longest: int) -> None:
         self.context, self.tokens, self.count, self.longest = context, tokens, count, longest
         self.best: dict[tuple[int, int], float] = {}
         self.no_answer = 1.0
 
-    def add_window(self, first: int, logits: Logits) -> None:
+    def add_window(self, first: int, logits: Floats) -> None:
         """Take the logits of [CLS] and of the context's tokens from `first` on."""
-        starts, ends = softmax(logits).T
+        starts, ends = softmax(logits.T)
         # The context has no answer only if none of its windows has one.
         self.no_answer = min(self.no_answer, float(starts[0] * ends[0]))
         found = set()
@@ -55,7 +56,7 @@ class Search:
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))[: self.count]
 
     def _token_spans(
-        self, starts: NDArray[np.float64], ends: NDArray[np.float64]
+        self, starts: Scores, ends: Scores
     ) -> Iterator[tuple[int, int, float]]:
         """The first and last token and the score of every span, best first."""
         width = min(self.longest, len(ends))

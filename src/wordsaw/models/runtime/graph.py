@@ -1,13 +1,17 @@
 """Collects the nodes and tensors of an ONNX graph whose weights stay outside it."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
-from wordsaw.models import protobuf
-from wordsaw.models.checkpoint import Stored
+from wordsaw.models.runtime import protobuf
+from wordsaw.models.runtime.checkpoint import Stored
+
+#: The name of a tensor in a graph.
+Value: TypeAlias = str
 
 
 class Graph:
@@ -17,36 +21,40 @@ class Graph:
         """`folder` holds every weight file. With `feed_arrays`, the arrays are inputs, and not copied."""
         self.folder, self.feed_arrays = folder, feed_arrays
         self.arrays: dict[str, NDArray[Any]] = {}  # the weights that no file holds as they are needed
+        self.inputs: dict[str, bytes] = {}
         self._nodes: list[bytes] = []
         self._tensors: list[bytes] = []
-        self._inputs: list[bytes] = []
 
-    def apply(self, operator: str, *inputs: str, **attributes: protobuf.Attribute) -> str:
+    def apply(self, operator: str, *inputs: Value, **attributes: protobuf.Attribute) -> Value:
         name = f"n{len(self._nodes)}"
         self._nodes.append(protobuf.node(operator, inputs, name, attributes))
         return name
 
-    def matrix_input(self, name: str, width: int) -> str:
-        """A float32 input with a row for each token."""
-        self._inputs.append(protobuf.value_info(name, "float32", ["tokens", width]))
+    def input(self, name: str, axes: Sequence[str | int], dtype: str = "int32") -> Value:
+        """An array that each run supplies. Asking for it twice adds it once."""
+        if name not in self.inputs:
+            self.inputs[name] = protobuf.value_info(name, dtype, axes)
         return name
 
-    def constant(self, array: NDArray[Any]) -> str:
+    def constant(self, array: NDArray[Any]) -> Value:
         """A few values, kept in the graph."""
         name = f"t{len(self._tensors)}"
         self._tensors.append(protobuf.inline_tensor(name, array))
         return name
 
-    def array(self, array: NDArray[Any]) -> str:
+    def reshape(self, x: Value, *shape: int) -> Value:
+        return self.apply("Reshape", x, self.constant(np.array(shape, np.int64)))
+
+    def array(self, array: NDArray[Any]) -> Value:
         """Weights that are handed to the runtime beside the graph."""
         if self.feed_arrays:
-            name = f"a{len(self.arrays)}"
+            name = self.input(f"a{len(self.arrays)}", array.shape, array.dtype.name)
         else:
             name = self._external(array.dtype.name, array.shape, "memory", 0, array.nbytes)
         self.arrays[name] = array
         return name
 
-    def weight(self, stored: Stored, shape: Sequence[int] | None = None) -> str:
+    def weight(self, stored: Stored, shape: Sequence[int] | None = None) -> Value:
         """Weights from a checkpoint: mapped if they are float32, and converted if not."""
         shape = shape or stored.shape
         if stored.dtype != "F32":
@@ -54,15 +62,12 @@ class Graph:
         file = os.path.relpath(stored.file, self.folder)
         return self._external("float32", shape, file, stored.offset, stored.size)
 
-    def _external(self, dtype: str, shape: Sequence[int], file: str, offset: int, size: int) -> str:
+    def _external(self, dtype: str, shape: Sequence[int], file: str, offset: int, size: int) -> Value:
         name = f"t{len(self._tensors)}"
         self._tensors.append(protobuf.external_tensor(name, dtype, shape, file, offset, size))
         return name
 
-    def serialize(self, inputs: Mapping[str, Sequence[str]], output: str) -> bytes:
-        """The model, given the axes of each int32 input and the name of its float32 matrix of results."""
-        declared = self._inputs + [protobuf.value_info(name, "int32", axes) for name, axes in inputs.items()]
-        if self.feed_arrays:
-            declared += [protobuf.value_info(name, a.dtype.name, a.shape) for name, a in self.arrays.items()]
+    def serialize(self, output: Value) -> bytes:
+        """The model whose result is the float32 matrix `output`."""
         result = protobuf.value_info(output, "float32", ["rows", "columns"])
-        return protobuf.model(self._nodes, self._tensors, declared, result)
+        return protobuf.model(self._nodes, self._tensors, self.inputs.values(), result)

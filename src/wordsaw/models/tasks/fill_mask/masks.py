@@ -7,18 +7,21 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from wordsaw.models.batching import Ids, Request
-from wordsaw.models.network import Network
-from wordsaw.models.tokens import softmax
+from wordsaw.models.runtime.batching import Integers, Request
+from wordsaw.models.runtime.network import Network
+from wordsaw.models.tasks.framing import Framer
+from wordsaw.models.tasks.records import Record
+from wordsaw.models.tasks.scores import Scores, best, softmax
 from wordsaw.scanner.engine import Engine
 
 
-class Prediction(NamedTuple):
+class Prediction(Record):
     """A candidate for one mask, with its probability.
 
     `token` is the vocabulary's entry, or the target as it was given. A target of several tokens has no `id`.
     """
 
+    __module__, __slots__ = "wordsaw", ()
     token: str
     id: int | None
     score: float
@@ -27,7 +30,7 @@ class Prediction(NamedTuple):
 class Masked(NamedTuple):
     """Token ids, without the special ones round them, and the places of the masks that are to be ranked."""
 
-    ids: Ids
+    ids: Integers
     places: NDArray[np.intp]
 
 
@@ -44,21 +47,20 @@ MASKS_AT_ONCE = 80
 class Ranker:
     """Each ranking gives one list for each mask of each text, all in one flat list."""
 
-    def __init__(self, network: Network, state: Engine, mask_id: int) -> None:
-        self.network, self.mask_id, self.tokens = network, mask_id, state.tokens
-        self.template = state.templates.single
-        self.room = network.positions - self.template.size
+    def __init__(self, network: Network, engine: Engine, framer: Framer, mask_id: int) -> None:
+        self.network, self.framer, self.mask_id, self.tokens = network, framer, mask_id, engine.tokens
+        self.room = network.positions - framer.size
         self.nameless = [id for id, token in enumerate(self.tokens) if token is None]
-        self.special = [id for id, token in state.pipeline.added.items() if token.special]
+        self.special = [id for id, token in engine.pipeline.added.items() if token.special]
 
     def best_tokens(self, texts: Sequence[Masked], count: int, special: bool) -> list[list[Prediction]]:
         excluded = self.nameless if special else self.nameless + self.special
         ranked: list[list[Prediction]] = [[] for text in texts for _ in text.places]
         for (mask, _), scores in self._probabilities(self._step_windows(texts, ONE_TOKEN)):
-            scores = scores[: len(self.tokens)]
+            scores = scores[: len(self.tokens)]  # a table can have spare rows
             scores[excluded] = -1
             ranked[mask] = [
-                Prediction(self.tokens[id] or "", id, score) for id, score in _best(scores, count)
+                Prediction(self.tokens[id] or "", id, score) for id, score in best(scores, count) if score >= 0
             ]
         return ranked
 
@@ -71,9 +73,9 @@ class Ranker:
             members, ids = steps[step]
             totals[mask, members] *= scores[ids]
         named = [(target, ids[0] if len(ids) == 1 else None) for target, ids in targets.items()]
-        return [[Prediction(*named[at], score) for at, score in _best(row, count)] for row in totals]
+        return [[Prediction(*named[at], score) for at, score in best(row, count)] for row in totals]
 
-    def _probabilities(self, requests: Iterable[Request]) -> Iterator[tuple[Tag, NDArray[np.float64]]]:
+    def _probabilities(self, requests: Iterable[Request]) -> Iterator[tuple[Tag, Scores]]:
         for request, logits in self.network.run(requests):
             first_mask, step = request.tag
             for mask, row in enumerate(logits, first_mask):
@@ -102,23 +104,9 @@ class Ranker:
             stop = min(int(places.searchsorted(places[first] + reach)), first + MASKS_AT_ONCE)
             centre = (places[first] + places[stop - 1]) // 2
             start = max(0, min(centre - self.room // 2, len(ids) - self.room))
-            tag = first_mask + first, step
-            yield self._request(ids[start : start + self.room], places[first:stop] - start, tag)
+            wanted = places[first:stop] - start + self.framer.start
+            yield self.framer.request(wanted, (first_mask + first, step), ids[start : start + self.room])
             first = stop
-
-    def _request(self, ids: Ids, places: NDArray[np.intp], tag: Tag) -> Request:
-        template = self.template
-        framed = np.array([*template.before, *ids.tolist(), *template.after], np.int32)
-        types = [*template.before_types, *[template.first_type] * len(ids), *template.after_types]
-        return Request(framed, np.array(types, np.int32), places + len(template.before), tag)
-
-
-def _best(scores: NDArray[np.float64], count: int) -> list[tuple[int, float]]:
-    """The places and values of the highest scores that are not negative. Ties go to the lower place."""
-    count = min(count, len(scores))
-    places = np.flatnonzero(scores >= max(0, np.partition(scores, -count)[-count]))
-    places = places[np.argsort(-scores[places], kind="stable")[:count]]
-    return list(zip(places.tolist(), scores[places].tolist(), strict=True))
 
 
 def _steps(targets: Targets) -> dict[Step, tuple[list[int], list[int]]]:

@@ -1,0 +1,1 @@
+"""ONNX Runtime: graphs, weights, sessions and batches. Nothing here knows an architecture or a task."""

@@ -1,0 +1,1 @@
+"""What users call: texts in, results out."""

@@ -1,0 +1,1 @@
+"""Predicts the tokens under masks."""
