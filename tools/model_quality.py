@@ -11,11 +11,12 @@ from argparse import ArgumentParser
 from collections import Counter
 from random import Random
 from statistics import fmean
+from unittest.mock import patch
 
 from benchmarks.cells.models import DISTILBERT, SQUAD, masked_sentences
 from benchmarks.harness.peers import CHINESE, UNCASED
 from wordsaw import FillMask, QuestionAnswerer
-from wordsaw.models import products
+from wordsaw.models.runtime import dense
 
 
 def int8_agreement(model: str, count: int, threads: int | None) -> None:
@@ -24,15 +25,14 @@ def int8_agreement(model: str, count: int, threads: int | None) -> None:
             return [{p.id: p.score for p in mask} for (mask,) in fill(masked_sentences(model, count))]
 
     exact = predict("float32")
-    for largest in sorted({products.largest_safe_weight(), 63}, reverse=True):
-        products.largest_safe_weight, probe = lambda largest=largest: largest, products.largest_safe_weight
-        pairs = list(zip(exact, predict("int8"), strict=True))
-        products.largest_safe_weight = probe
+    for exactly in {dense.multiplies_exactly(), False}:
+        with patch.object(dense, "multiplies_exactly", return_value=exactly):
+            pairs = list(zip(exact, predict("int8"), strict=True))
         same = fmean(next(iter(ours)) == next(iter(rough)) for ours, rough in pairs)
         shared = fmean(len(ours.keys() & rough.keys()) / 5 for ours, rough in pairs)
         moved = max(abs(ours[id] - rough[id]) for ours, rough in pairs for id in ours.keys() & rough.keys())
-        bits = largest.bit_length() + 1
-        print(f"{model}, {bits} bits: same top 1 {same:.1%}, top 5 shared {shared:.1%}, moved by {moved:.2f}")
+        cpu = "with VNNI" if exactly else "without VNNI"
+        print(f"{model}, {cpu}: same top 1 {same:.1%}, top 5 shared {shared:.1%}, moved by {moved:.2f}")
 
 
 def words(answer: str) -> list[str]:

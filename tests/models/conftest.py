@@ -1,53 +1,12 @@
-"""Small models with random weights, saved by transformers, and what PyTorch computes with them."""
-
-import json
-import shutil
-from string import ascii_lowercase
+"""One tiny model for each task."""
 
 import pytest
 
-WORDS = "the a cat dog sat on mat who where new york city play is in and of"
-VOCAB = [
-    *["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"],
-    *dict.fromkeys([*WORDS.split(), *ascii_lowercase]),
-    *("##" + letter for letter in ascii_lowercase),
-    *["##ing", ".", ",", "?", "北", "京", "南"],
-]
-MASK, POSITIONS = 4, 48
+import wordsaw
+from tests.models import recorded
+from tests.models.tiny import VOCAB, Tiny, tiny_embedder
 
-
-class Small:
-    """A saved model, with its PyTorch original and the reference tokenizer."""
-
-    def __init__(self, folder, head="MaskedLM", family="Bert", dtype="float32", shard="1GB", **settings):
-        import torch
-        import transformers
-
-        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
-        sizes |= {"intermediate_size" if family == "Bert" else "hidden_dim": 56}
-        sizes |= {"vocab_size": len(VOCAB), "max_position_embeddings": POSITIONS}
-        config = getattr(transformers, f"{family}Config")(**sizes | settings)
-        torch.set_num_threads(1)
-        torch.manual_seed(0)
-        model = getattr(transformers, f"{family}For{head}")(config).eval().requires_grad_(False)
-        for weights in model.parameters():  # biases start at 0 and norms at 1, which would hide mistakes
-            weights += torch.randn_like(weights) * config.hidden_size**-0.5
-        model.to(getattr(torch, dtype)).save_pretrained(folder, max_shard_size=shard)
-        self.folder, self.model = folder, model.float()
-        self.tokenizer = getattr(transformers, f"{family}Tokenizer")({t: i for i, t in enumerate(VOCAB)})
-        self.tokenizer.save_pretrained(folder)
-
-    def probabilities(self, text):
-        """A row over the vocabulary for each mask."""
-        inputs = self.tokenizer(text, return_tensors="pt")
-        return self.model(**inputs).logits[inputs["input_ids"] == MASK].softmax(-1).numpy()
-
-    def copy(self, folder, **changes):
-        """The saved model in another folder, with changes to its config.json."""
-        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
-        config = folder / "config.json"
-        config.write_text(json.dumps(json.loads(config.read_text()) | changes))
-        return folder
+TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 
 
 def assert_agrees(masks, probabilities, tolerance=1e-5):
@@ -59,27 +18,79 @@ def assert_agrees(masks, probabilities, tolerance=1e-5):
         assert [prediction.token for prediction in predictions] == [VOCAB[p.id] for p in predictions]
 
 
+def near(results, tolerance=1e-5):
+    """Equals results that differ from `results` only by so much in their floats."""
+    if isinstance(results, float) or hasattr(results, "shape"):
+        return pytest.approx(results, abs=tolerance)
+    if isinstance(results, list):
+        return [near(item, tolerance) for item in results]
+    return tuple(near(item, tolerance) for item in results) if isinstance(results, tuple | dict) else results
+
+
+@pytest.fixture(autouse=True)
+def live_references(request, monkeypatch):
+    """A test that needs PyTorch anyway asks it, not the recorded results."""
+    if request.node.get_closest_marker("torch"):
+        monkeypatch.setattr(recorded, "recording", {})
+
+
 @pytest.fixture(scope="session")
 def masked_model(tmp_path_factory):
-    return Small(tmp_path_factory.mktemp("masked"))
+    return Tiny(tmp_path_factory.mktemp("masked"))
 
 
 @pytest.fixture(scope="session")
 def answering_model(tmp_path_factory):
-    return Small(tmp_path_factory.mktemp("answering"), "QuestionAnswering")
+    return Tiny(tmp_path_factory.mktemp("answering"), "QuestionAnswering")
+
+
+@pytest.fixture(scope="session")
+def embedding_model(tmp_path_factory):
+    return tiny_embedder(tmp_path_factory.mktemp("embedding"))
+
+
+@pytest.fixture(scope="session")
+def ranking_model(tmp_path_factory):
+    return Tiny(tmp_path_factory.mktemp("ranking"), "SequenceClassification", num_labels=1)
+
+
+@pytest.fixture(scope="session")
+def classifying_model(tmp_path_factory):
+    labels = dict(enumerate(["bad", "fair", "good"]))
+    return Tiny(tmp_path_factory.mktemp("classifying"), "SequenceClassification", id2label=labels)
+
+
+@pytest.fixture(scope="session")
+def tagging_model(tmp_path_factory):
+    return Tiny(tmp_path_factory.mktemp("tagging"), "TokenClassification", id2label=dict(enumerate(TAGS)))
 
 
 @pytest.fixture(scope="session")
 def fill(masked_model):
-    from wordsaw import FillMask
-
-    fill = FillMask.from_pretrained(masked_model.folder, threads=1)
+    fill = wordsaw.FillMask.from_pretrained(masked_model.folder, threads=1)
     fill(["[MASK]"] * 100)  # packs the weights, so that equal calls give equal scores from here on
     return fill
 
 
 @pytest.fixture(scope="session")
 def answer(answering_model):
-    from wordsaw import QuestionAnswerer
+    return wordsaw.QuestionAnswerer.from_pretrained(answering_model.folder, threads=1)
 
-    return QuestionAnswerer.from_pretrained(answering_model.folder, threads=1)
+
+#: For each task: its fixture, and a call that gives a result for each of some texts.
+TASKS = {
+    "FillMask": ("masked_model", lambda fill, texts: fill([f"{text} [MASK]" for text in texts], top_k=1)),
+    "QuestionAnswerer": ("answering_model", lambda answer, texts: answer("who?", texts)),
+    "Embedder": ("embedding_model", lambda embed, texts: embed(texts).tolist()),
+    "Reranker": ("ranking_model", lambda rerank, texts: rerank.scores(texts, query="who?").tolist()),
+    "Classifier": ("classifying_model", lambda classify, texts: classify(texts)),
+    "EntityRecognizer": ("tagging_model", lambda entities, texts: entities(texts)),
+}
+
+
+@pytest.fixture(params=TASKS)
+def each_task(request):
+    """How to load a task with some options, and its call."""
+    fixture, call = TASKS[request.param]
+    task, folder = getattr(wordsaw, request.param), request.getfixturevalue(fixture).folder
+    return lambda **options: task.from_pretrained(folder, **options), call

@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.models.conftest import VOCAB, assert_agrees
+from tests.models.conftest import assert_agrees
+from tests.models.tiny import VOCAB
 from wordsaw import FillMask, QuestionAnswerer, Tokenizer
 
-pytestmark = pytest.mark.filterwarnings("ignore")  # the exporter's
+pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore")]  # the exporter warns
 TEXTS = ["[MASK]", "the [MASK] sat on the [MASK].", "a [MASK] is in new york city", "the cat [MASK]"]
 USUAL = ("input_ids", "attention_mask", "token_type_ids")
 
@@ -78,9 +79,9 @@ def test_an_export_answers_questions(answering_model, answer, tmp_path):
     qa = QuestionAnswerer.from_pretrained(answering_model.copy(tmp_path), onnx_file="qa.onnx")
     contexts = ["the cat sat on the mat", "a zebra is playing in new york. " * 9]
     assert qa("who?", contexts) == [(*a[:3], pytest.approx(a.score, 1e-4)) for a in answer("who?", contexts)]
+    (tmp_path / "config.json").unlink()
     with pytest.raises(ValueError, match="has no fill-mask head: its outputs are start_logits"):
         FillMask.from_pretrained(path)
-    (tmp_path / "config.json").unlink()
     with pytest.raises(ValueError, match="vocabulary does not fit"):
         QuestionAnswerer.from_pretrained(path, tokenizer=Tokenizer([*VOCAB, "extra"]))
 
@@ -90,7 +91,7 @@ def test_an_export_that_does_not_fit_is_refused_at_load(exported, masked_model, 
     with pytest.raises(FileNotFoundError, match="no tokenizer lies beside"):
         FillMask.from_pretrained(exported)
     with pytest.raises(ValueError, match="vocabulary does not fit"):
-        FillMask.from_pretrained(exported, tokenizer=Tokenizer(VOCAB[:30]))
+        FillMask.from_pretrained(exported, tokenizer=Tokenizer([*VOCAB, "extra"]))
     with pytest.raises(ValueError, match="has no question-answering head"):
         QuestionAnswerer.from_pretrained(exported, **options)
     with pytest.raises(ValueError, match="int8"):

@@ -4,15 +4,16 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.models.conftest import POSITIONS, VOCAB, assert_agrees
+from tests.models.conftest import assert_agrees
+from tests.models.tiny import POSITIONS, VOCAB
 from wordsaw import AddedToken, FillMask, Prediction, Tokenizer
 
 TWO = "the [MASK] sat on [MASK] mat"
 ROOM = POSITIONS - 2
 
 
-def probability(small, text, token, mask=0):
-    return small.probabilities(text)[mask, VOCAB.index(token)]
+def probability(tiny, text, token, mask=0):
+    return tiny.probabilities(text)[mask, VOCAB.index(token)]
 
 
 def test_results_have_one_shape(fill):
@@ -65,7 +66,7 @@ def test_a_text_of_nothing_but_masks_gets_them_all(fill, count):
 
 
 def test_masks_are_scored_in_several_passes_when_their_logits_would_be_large(fill, masked_model, monkeypatch):
-    monkeypatch.setattr("wordsaw.models.masks.MASKS_AT_ONCE", 2)
+    monkeypatch.setattr("wordsaw.models.tasks.fill_mask.masks.MASKS_AT_ONCE", 2)
     text = "a [MASK] " * 5
     assert_agrees(fill(text), masked_model.probabilities(text))
 
@@ -153,8 +154,7 @@ def test_a_text_without_a_mask_is_named(fill):
     [
         (TWO, {"top_k": 0}, ValueError, f"top_k must be from 1 to {len(VOCAB)}, not 0"),
         ([], {"top_k": len(VOCAB) + 1}, ValueError, "top_k must be from"),
-        (TWO, {"top_k": 2.0}, TypeError, "top_k must be a whole number"),
-        (TWO, {"top_k": True}, TypeError, "top_k must be a whole number"),
+        (TWO, {"top_k": 2.0}, TypeError, "top_k must be an integer"),
         (TWO, {"targets": []}, ValueError, "targets is empty"),
         (TWO, {"targets": ["cat", "a ☃"]}, ValueError, "cannot spell the target 'a ☃'"),
         (TWO, {"targets": [" "]}, ValueError, "cannot spell the target ' '"),

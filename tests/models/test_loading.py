@@ -9,8 +9,9 @@ import sys
 import numpy as np
 import pytest
 
-from tests.models.conftest import VOCAB, Small, assert_agrees
-from wordsaw import FillMask, QuestionAnswerer, Tokenizer
+from tests.models.conftest import assert_agrees
+from tests.models.tiny import VOCAB, Tiny
+from wordsaw import Classifier, EntityRecognizer, FillMask, QuestionAnswerer, Reranker, Tokenizer
 
 TEXT = "the [MASK] sat"
 
@@ -18,7 +19,7 @@ TEXT = "the [MASK] sat"
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("model_type", "electra"),
+        ("model_type", "deberta-v2"),
         ("hidden_act", "quick_gelu"),
         ("hidden_act", ["gelu"]),
         ("position_embedding_type", "relative_key"),
@@ -51,17 +52,58 @@ def test_weights_that_differ_from_the_config_are_refused(masked_model, tmp_path,
         FillMask.from_pretrained(masked_model.copy(tmp_path, **changes))
 
 
-def test_a_missing_head_is_named(masked_model, answering_model):
-    with pytest.raises(ValueError, match="has no fill-mask head"):
-        FillMask.from_pretrained(answering_model.folder)
-    with pytest.raises(ValueError, match="has no question-answering head"):
-        QuestionAnswerer.from_pretrained(masked_model.folder)
+@pytest.mark.parametrize("stated", [True, False], ids=["with architectures", "without"])
+@pytest.mark.parametrize(
+    ("task", "head"),
+    [
+        (FillMask, "fill-mask"),
+        (QuestionAnswerer, "question-answering"),
+        (Classifier, "text-classification"),
+        (Reranker, "text-classification"),
+        (EntityRecognizer, "token-classification"),
+    ],
+)
+def test_a_missing_head_is_named(masked_model, answering_model, tmp_path, task, head, stated):
+    other = answering_model if task is FillMask else masked_model
+    with pytest.raises(ValueError, match=f"has no {head} head"):
+        task.from_pretrained(other.folder if stated else other.copy(tmp_path, architectures=None))
+
+
+def test_a_head_for_texts_is_not_taken_for_one_for_tokens(classifying_model):
+    with pytest.raises(ValueError, match="it is a BertForSequenceClassification"):
+        EntityRecognizer.from_pretrained(classifying_model.folder)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"rope_scaling": {"factor": 2}}, {"layer_types": ["full_attention"]}, {"classifier_pooling": "max"}],
+    ids=str,
+)
+def test_a_setting_of_modernbert_that_we_do_not_compute_is_named(tmp_path, change):
+    with pytest.raises(ValueError, match=f"has {next(iter(change))}="):
+        FillMask.from_pretrained(Tiny(tmp_path / "a", family="ModernBert").copy(tmp_path / "b", **change))
+
+
+def test_an_older_config_of_modernbert_gives_the_same(tmp_path):
+    thetas = {"full_attention": 50.0, "sliding_attention": 7.0}
+    rope = {kind: {"rope_type": "default", "rope_theta": theta} for kind, theta in thetas.items()}
+    tiny = Tiny(tmp_path / "new", family="ModernBert", rope_parameters=rope)
+    older = {"layer_types": None, "rope_parameters": None, "global_rope_theta": 50.0, "local_rope_theta": 7.0}
+    for folder in (tiny.folder, tiny.copy(tmp_path / "old", **older)):
+        assert_agrees(FillMask.from_pretrained(folder)(TEXT), tiny.probabilities(TEXT))
 
 
 @pytest.mark.parametrize("tokens", [[*VOCAB, "extra"], VOCAB[:40]], ids=["larger", "smaller"])
 def test_another_models_vocabulary_is_refused(masked_model, tokens):
     with pytest.raises(ValueError, match=f"vocabulary does not fit .* {len(tokens)} tokens .* {len(VOCAB)}"):
         FillMask.from_pretrained(masked_model.folder, tokenizer=Tokenizer(tokens))
+
+
+def test_spare_rows_of_the_table_are_never_predicted(tmp_path):
+    tiny = Tiny(tmp_path, vocab_size=2 * len(VOCAB))
+    for tokenizer in (None, tmp_path, Tokenizer(VOCAB)):
+        fill = FillMask.from_pretrained(tmp_path, tokenizer=tokenizer)
+        assert_agrees(fill(TEXT, top_k=len(VOCAB)), tiny.probabilities(TEXT))
 
 
 def with_header(data, change):
@@ -119,7 +161,7 @@ def test_linked_weights_load_from_a_folder_with_any_name(masked_model, tmp_path,
 
 
 def test_shards_must_all_lie_beside_their_index(tmp_path):
-    Small(tmp_path, shard="20KB")
+    Tiny(tmp_path, shards=3)
     shard = sorted(tmp_path.glob("*.safetensors"))[1]
     shard.unlink()
     with pytest.raises(FileNotFoundError, match=f"lacks {shard.name}"):
@@ -130,6 +172,7 @@ def test_shards_must_all_lie_beside_their_index(tmp_path):
         FillMask.from_pretrained(tmp_path)
 
 
+@pytest.mark.torch
 def test_the_error_for_a_pickle_gives_a_command_that_converts_it(masked_model, tmp_path, monkeypatch):
     import torch
 

@@ -4,9 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.models.conftest import Small
+from tests.models.tiny import Tiny
 from wordsaw import FillMask, memory_report
-from wordsaw.models import runtime
+from wordsaw.models.runtime import allocator, session
+
+RUNTIME = tuple(map(int, session.onnxruntime().__version__.split(".")[:2]))
+FIRST_WITH_FIGURES = (1, 32)
 
 
 def test_without_a_runtime_only_the_process_has_figures():
@@ -22,14 +25,13 @@ print(report)"""
     assert line.startswith("start: ONNX Runtime: no model loaded | PyTorch: not imported | process")
 
 
+@pytest.mark.skipif(RUNTIME < FIRST_WITH_FIGURES, reason="this ONNX Runtime gives no figures")
 def test_the_arena_holds_a_models_packed_weights_until_it_is_closed(tmp_path):
-    Small(tmp_path, hidden_size=256, intermediate_size=1024)  # 6 MB of dense layers
+    Tiny(tmp_path, hidden_size=256, intermediate_size=1024)  # 6 MB of dense layers
     with FillMask.from_pretrained(tmp_path) as fill:
         fill(["the cat sat on the [MASK]"] * 30)
         loaded = memory_report().onnxruntime
     closed = memory_report().onnxruntime
-    if loaded.allocated is None:
-        pytest.skip(loaded.source)
     assert loaded.source.startswith("ONNX Runtime CPU arena")
     assert loaded.allocated - closed.allocated > 6
     assert loaded.allocated <= loaded.reserved <= closed.peak_reserved
@@ -37,7 +39,7 @@ def test_the_arena_holds_a_models_packed_weights_until_it_is_closed(tmp_path):
 
 
 def test_an_onnx_runtime_without_figures_gives_none(fill, monkeypatch):
-    monkeypatch.setattr(runtime.json, "load", lambda file: [{"args": {"op_name": "Cast"}}])
+    monkeypatch.setattr(allocator.json, "load", lambda file: [{"args": {"op_name": "Cast"}}])
     assert memory_report().onnxruntime == ("ONNX Runtime: this version gives no figures", *[None] * 4)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from wordsaw import FillMask, QuestionAnswerer
 
+pytestmark = pytest.mark.hub
 CHINESE = "google-bert/bert-base-chinese"
 
 

@@ -18,11 +18,17 @@ class BuiltProgram:
     """An encoder and a head as one graph. The word vectors are looked up outside it, in the mapped file."""
 
     def __init__(
-        self, encoder: Encoder, head: Head, checkpoint: Checkpoint, products: Packed, device: str, threads: int
+        self,
+        encoder: Encoder,
+        head: Head,
+        checkpoint: Checkpoint,
+        products: Packed,
+        device: str,
+        threads: int,
     ) -> None:
         graph, self.encoder = products.graph, encoder
         words = graph.input("words", ["tokens", encoder.word_width], "float32")
-        result, self.columns = head.build(encoder, Layers(checkpoint, products, encoder.epsilon), words)
+        result, self.columns = head.build(encoder, Layers(checkpoint, products, encoder), words)
         # Of two tied tensors only one is saved.
         tied = [f"{encoder.masked_tokens.dense}.weight"] * encoder.tied
         name = checkpoint.choose(encoder.words, *tied, encoder.words)

@@ -7,9 +7,11 @@ from typing import Any
 from wordsaw.advice import OptionError
 from wordsaw.hub import ModelFiles
 from wordsaw.models.built import BuiltNetwork
-from wordsaw.models.encoders.bert import Bert, DistilBert
+from wordsaw.models.encoders.bert import Bert, DistilBert, Electra, Ernie, Roberta
 from wordsaw.models.encoders.config import EXPORT, Config
 from wordsaw.models.encoders.layers import Encoder
+from wordsaw.models.encoders.modernbert import ModernBert
+from wordsaw.models.encoders.mpnet import MPNet
 from wordsaw.models.heads import Head
 from wordsaw.models.runtime.checkpoint import Checkpoint
 from wordsaw.models.runtime.exported import Export, ExportedNetwork
@@ -18,7 +20,17 @@ from wordsaw.models.runtime.network import Network
 USUAL_POSITIONS = 512
 DATA_ENDINGS = ("_data", ".data")
 #: The encoder for each `model_type`.
-ENCODERS: dict[str, type[Encoder]] = {"bert": Bert, "distilbert": DistilBert}
+ENCODERS: dict[str, type[Encoder]] = {
+    "bert": Bert,
+    "distilbert": DistilBert,
+    "ernie": Ernie,
+    "electra": Electra,
+    "mpnet": MPNet,
+    "roberta": Roberta,
+    "xlm-roberta": Roberta,
+    "camembert": Roberta,
+    "modernbert": ModernBert,
+}
 
 
 def read_encoder(config: Config) -> Encoder:
@@ -38,6 +50,7 @@ class Loader:
     def network(self, onnx_file: str | None, max_length: int) -> Network:
         """From the file that was named, else from safetensors, else from an ONNX file among the rest."""
         lone, config = self.files.file, self.files.json("config.json")
+        self.head.check_trained(self.name, config)
         if onnx_file is not None:
             path = self._find_onnx(onnx_file)
             if path is None:
@@ -100,12 +113,14 @@ class Loader:
     def _exported(self, path: str, config: dict[str, Any], max_length: int) -> Network:
         if self.int8:
             raise OptionError(f"precision='int8' needs safetensors weights; {path} runs as it was exported")
-        stated = [config.get("max_position_embeddings"), max_length]
+        family = ENCODERS.get(str(config.get("model_type")), Encoder)
+        first, rows = family.first_position(Config(self.name, config)), config.get("max_position_embeddings")
+        stated = [rows - first if type(rows) is int else None, max_length]
         positions = min((n for n in stated if type(n) is int and 0 < n < 1 << 31), default=USUAL_POSITIONS)
         size = config.get("vocab_size")
         beside = [path + ending for ending in DATA_ENDINGS]
         data_files = {os.path.basename(file): file for file in beside if os.path.exists(file)}
-        export = Export(path, data_files, positions, 0, size if type(size) is int else None)
+        export = Export(path, data_files, positions, first, size if type(size) is int else None)
         return ExportedNetwork(export, self.head.exported, self.device, self.threads)
 
     def _no_weights(self, source: str) -> FileNotFoundError:

@@ -57,8 +57,8 @@ def run(args: Namespace) -> None:
 
 def _filled(fill: "FillMask", text: str, masks: "list[list[Prediction]]") -> Filled:
     special = fill.tokenizer.all_special_ids  # such as [UNK], which is no word to put in a text
-    best = [next((choice for choice in mask if choice.id not in special), mask[0]).token for mask in masks]
-    return Filled(text, list(fill.parts(text, best)), masks)
+    best = [next((choice for choice in mask if choice.id not in special), mask[0]) for mask in masks]
+    return Filled(text, fill.parts(text, best), masks)
 
 
 def _write(results: list[Filled]) -> None:

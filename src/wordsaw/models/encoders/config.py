@@ -1,6 +1,6 @@
 """Reads config.json, and refuses whatever a graph would not compute exactly."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 #: ONNX Runtime's operator for each activation of transformers that it has.
@@ -53,6 +53,13 @@ class Config:
 
     def flag(self, key: str, default: bool) -> bool:
         return bool(self.values.get(key, default))
+
+    def choice(self, key: str, choices: Sequence[str]) -> str:
+        """The first of `choices` is the default."""
+        chosen = self.values.get(key) or choices[0]
+        if chosen not in choices:
+            raise self.refusal(key, f"wordsaw knows only {', '.join(choices)}.")
+        return str(chosen)
 
     def activation(self, key: str) -> str:
         name = self.values.get(key, "gelu")

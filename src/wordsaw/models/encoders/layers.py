@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from wordsaw.models.encoders.config import Config
-from wordsaw.models.runtime.batching import PACKED_AXES, Feed
+from wordsaw.models.runtime.batching import LONG_SEQUENCE, PACKED_AXES, Feed
 from wordsaw.models.runtime.checkpoint import Checkpoint
 from wordsaw.models.runtime.dense import Dense, Packed
 from wordsaw.models.runtime.graph import Value
@@ -18,8 +18,9 @@ ATTENTION = "com.microsoft.MultiHeadAttention"
 class Layers:
     """Adds layers to `products.graph`, with weights that it finds by name."""
 
-    def __init__(self, checkpoint: Checkpoint, products: Packed, epsilon: float) -> None:
-        self.checkpoint, self.products, self.epsilon = checkpoint, products, epsilon
+    def __init__(self, checkpoint: Checkpoint, products: Packed, encoder: "Encoder") -> None:
+        self.checkpoint, self.products, self.epsilon = checkpoint, products, encoder.epsilon
+        self.heads, self.width, self.positions = encoder.heads, encoder.width, encoder.positions
         self.graph, self.apply = products.graph, products.graph.apply
 
     def packed(self, name: str) -> Value:
@@ -46,12 +47,25 @@ class Layers:
         parts = (self.checkpoint.locate(f"{name}.{part}", width) for part in ("weight", "bias")[: 1 + bias])
         return self.apply("LayerNormalization", x, *map(self.graph.weight, parts), epsilon=self.epsilon)
 
-    def attend(self, query: Value, key: Value, value: Value, heads: int, width: int, pruned: bool) -> Value:
-        """Each query attends to its own sequence. If `pruned`, there are queries only for the wanted rows."""
+    def attend(self, query: Value, key: Value, value: Value, pruned: bool, bias: Value = "") -> Value:
+        """Each query attends to its own sequence. If `pruned`, there are queries only for the wanted rows.
+
+        `bias` is added to the scores, and has the axes [1, heads, longest, longest].
+        """
         asking = "wanted_" * pruned
         padded = self.pick(query, f"{asking}grid"), self.pick(key, "grid"), self.pick(value, "grid")
-        mixed = self.apply(ATTENTION, *padded, "", self.packed("lengths"), num_heads=heads)
-        return self.pick(self.graph.reshape(mixed, -1, width), f"{asking}cells")
+        masked = *padded, "", self.packed("lengths"), bias
+        if self.positions > LONG_SEQUENCE and not bias:
+            # A sequence alone needs no mask, and without one the operator works in small blocks.
+            mixed = self.apply(
+                "If",
+                self.graph.input("is_long", [], "bool"),
+                then_branch=self.graph.branch(ATTENTION, *padded, num_heads=self.heads),
+                else_branch=self.graph.branch(ATTENTION, *masked, num_heads=self.heads),
+            )
+        else:
+            mixed = self.apply(ATTENTION, *masked, num_heads=self.heads)
+        return self.pick(self.graph.reshape(mixed, -1, self.width), f"{asking}cells")
 
 
 class Transform(NamedTuple):
@@ -81,19 +95,27 @@ class Encoder(ABC):
     vocabulary: int
     word_width: int
     width: int
+    heads: int
     positions: int  # the longest sequence
     token_types = 0
     epsilon: float
     masked_tokens: Scorer
-    span_ends = Scorer(None, "qa_outputs")
+    sequence_labels: Scorer
+    token_labels, span_ends = Scorer(None, "classifier"), Scorer(None, "qa_outputs")
+    labels_the_mean = False  # a sequence's labels come from the mean of its tokens, not from the first
 
     def __init__(self, config: Config) -> None:
         config.check_plain()
         self.tied = config.flag("tie_word_embeddings", True)
 
+    @classmethod
+    def first_position(cls, config: Config) -> int:
+        """The row of the table of positions that a sequence starts at."""
+        return 0
+
     @abstractmethod
-    def hidden_states(self, layers: Layers, words: Value) -> Value:
-        """Those of the wanted rows, from the vectors of all words."""
+    def hidden_states(self, layers: Layers, words: Value, pruned: bool = True) -> Value:
+        """Those of the wanted rows if `pruned`, and else of all, from the vectors of all words."""
 
     def inputs(self, packed: Feed) -> Feed:
         """What the graph takes besides the packed arrays, or in their place."""

@@ -40,7 +40,12 @@ def read_allocator(device: str) -> ArenaBytes | None:
             events = json.load(file)
     for event in events:
         match event.get("args"):
-            case {"op_name": "Cast", "mem_bytes_in_use": used, "mem_in_use_peak": peak, "mem_arena_held": held}:
+            case {
+                "op_name": "Cast",
+                "mem_bytes_in_use": used,
+                "mem_in_use_peak": peak,
+                "mem_arena_held": held,
+            }:
                 most_held[device] = max(most_held[device], int(held), int(peak))
                 return ArenaBytes(int(used), int(peak), int(held), most_held[device])
     return None

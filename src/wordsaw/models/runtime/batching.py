@@ -20,7 +20,10 @@ POOL_TOKENS = 1 << 16
 #: The values that a batch gives. A single request may have more.
 BATCH_VALUES = 1 << 22
 
-#: The axes of each array that `pack` makes.
+#: Beyond this length, the scores of all pairs of tokens take more memory than the rest of a batch.
+LONG_SEQUENCE = 512
+
+#: The axes of each array of integers that `pack` makes.
 PACKED_AXES = {
     "ids": ["tokens"],
     "types": ["tokens"],
@@ -102,7 +105,8 @@ def pack(batch: list[Request]) -> Feed:
         "wanted_grid": wanted_grid,
         "wanted_cells": wanted_cells,
     }
-    return {name: values.astype(np.int32, copy=False) for name, values in inputs.items()}
+    feed: Feed = {name: values.astype(np.int32, copy=False) for name, values in inputs.items()}
+    return feed | {"is_long": np.array(len(batch) == 1 and lengths[0] > LONG_SEQUENCE)}
 
 
 def _grid(lengths: NDArray[np.intp]) -> tuple[Integers, NDArray[np.intp]]:

@@ -8,11 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordsaw.models.runtime.batching import Floats
 from wordsaw.models.runtime.checkpoint import Stored
 from wordsaw.models.runtime.graph import Graph, Value
 from wordsaw.models.runtime.session import open_graph
 
 ROWS_AT_ONCE = 128  # quantized together: few enough to stay in the CPU's cache
+#: The levels that stand for 0: in most matrices, and after an activation, which leaves little below 0.
+MIDDLE_ZERO, LOW_ZERO = 128, 16
+GELU_DEPTH = 0.1701  # how far below 0 it goes
+SMALLEST_RANGE = 1e-12
 
 
 class Dense(NamedTuple):
@@ -57,73 +62,77 @@ class InPlace(Packed):
         return graph.apply("Add", y, graph.weight(bias, (*bias.shape, 1))) if bias else y
 
 
+class Rounded(NamedTuple):
+    """A matrix that is about `(levels - zero) * steps`."""
+
+    levels: Value
+    steps: Value
+    zero: Value
+
+
 class Int8(Packed):
-    """Integer products, with a scale for each output channel and a scale and zero for each token.
+    """Integer products, with a scale for each output channel and one for each token.
 
     ONNX Runtime's own dynamic quantization has one scale for a whole batch. BERT's few huge activations then
-    leave little precision for the rest, and a result depends on the texts beside it.
+    leave little precision for the rest, and a result depends on the texts beside it. Zero has a fixed level,
+    which the product takes care of, so that a row is read only to find its extremes and to round it.
     """
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
-        self._tokens: dict[str, tuple[str, str, str]] = {}
+        self._rounded: dict[Value, Rounded] = {}
 
-    def dense(self, x: str, layer: Dense) -> str:
+    def dense(self, x: Value, layer: Dense) -> Value:
         graph = self.graph
-        if x not in self._tokens:  # query, key and value share their input
-            self._tokens[x] = self._quantize_tokens(x)
-        levels, step, lowest = self._tokens[x]
-        weights, scales, sums = _quantize_weights(layer.weight, largest_safe_weight())
-        y = graph.apply(
-            "com.microsoft.MatMulIntegerToFloat",
-            levels,
-            graph.array(weights),
-            self._number(1),
-            graph.array(scales),
-        )
-        # x = levels * step + lowest, so x @ W.T + bias = y * step + [lowest, 1] @ [row sums of W, bias].
-        offsets = graph.array(np.stack([sums, layer.bias.read() if layer.bias else sums * 0]))
-        return graph.apply("Gemm", lowest, offsets, graph.apply("Mul", y, step))
+        if x not in self._rounded:  # query, key and value share their input
+            lowest = graph.apply("Neg", graph.apply("ReduceMin", x, axes=(1,)))
+            self._rounded[x] = self._round(x, MIDDLE_ZERO, lowest, self._number(SMALLEST_RANGE))
+        levels, steps, zero = self._rounded[x]
+        weights, scales = map(graph.array, _round_weights(layer.weight))
+        y = graph.apply("com.microsoft.MatMulIntegerToFloat", levels, weights, steps, scales, zero)
+        return graph.apply("Add", y, graph.array(layer.bias.read())) if layer.bias else y
 
-    def _quantize_tokens(self, x: str) -> tuple[str, str, str]:
-        apply = self.graph.apply
-        low, high = apply("ReduceMin", x, axes=(1,)), apply("ReduceMax", x, axes=(1,))
-        spread = apply("Max", apply("Sub", high, low), self._number(1e-12))
-        step = apply("Div", spread, self._number(254))
-        # A whole number of steps, so that zero stays exact: most outputs of GELU are next to it.
-        lowest = apply("Mul", apply("Floor", apply("Div", low, step)), step)
-        levels = apply("QuantizeLinear", apply("Div", apply("Sub", x, lowest), step), self._number(1))
-        padding = self.graph.constant(np.array([0, 0, 0, 1], np.int64))
-        return levels, step, apply("Pad", lowest, padding, self._number(1))
+    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
+        inner = self.graph.apply(activation, self.dense(x, up))
+        # Any range that reaches this high also reaches down to the least value of the activation.
+        least = SMALLEST_RANGE if activation == "Relu" else GELU_DEPTH * (255 - LOW_ZERO) / LOW_ZERO
+        self._rounded[inner] = self._round(inner, LOW_ZERO, self._number(least))
+        return self.dense(inner, down)
 
-    def _number(self, value: float) -> str:
+    def _round(self, x: Value, zero: int, *least_ranges: Value) -> Rounded:
+        """Each row as bytes. Level 255 is its highest value, or the highest of `least_ranges`."""
+        graph, apply = self.graph, self.graph.apply
+        highest = apply("Max", apply("ReduceMax", x, axes=(1,)), *least_ranges)
+        steps = apply("Mul", highest, self._number(1 / (255 - zero)))
+        level, each = graph.constant(np.array(zero, np.uint8)), graph.reshape(steps, -1)
+        levels = apply("QuantizeLinear", x, each, apply("Expand", level, apply("Shape", each)), axis=0)
+        return Rounded(levels, steps, level)
+
+    def _number(self, value: float) -> Value:
         return self.graph.constant(np.array(value, np.float32))
 
 
-def _quantize_weights(
-    stored: Stored, largest: int
-) -> tuple[NDArray[np.int8], NDArray[np.float32], NDArray[np.float32]]:
-    """The transposed weights as integers, and each output channel's scale and sum of rounded weights."""
+def _round_weights(stored: Stored) -> tuple[NDArray[np.int8], Floats]:
+    """The transposed weights as integers, and each output channel's scale."""
     outputs, inputs = stored.shape
-    weights = np.empty((inputs, outputs), np.int8)
-    scales, sums = np.empty(outputs, np.float32), np.empty(outputs, np.float32)
+    weights, scales = np.empty((inputs, outputs), np.int8), np.empty(outputs, np.float32)
     for number, piece in enumerate(stored.slices(ROWS_AT_ONCE)):
         rows, part = piece.read(), slice(number * ROWS_AT_ONCE, (number + 1) * ROWS_AT_ONCE)
-        scales[part] = np.maximum(np.abs(rows).max(1), 1e-12) / largest
-        if not np.isfinite(scales[part]).all():
+        largest = np.abs(rows).max(1, initial=SMALLEST_RANGE)
+        if not multiplies_exactly():
+            # The sum of each pair that is added in 16 bits must fit too. Rounding takes it to 128 at most.
+            pairs = rows[:, 0 : inputs - 1 : 2] + rows[:, 1::2]
+            largest = np.maximum(largest, np.abs(pairs).max(1, initial=0))
+        if not np.isfinite(largest).all():
             raise ValueError(f"{stored.file} is damaged: it has weights that are not finite numbers")
-        np.rint(np.divide(rows, scales[part, None], out=rows), out=rows)
-        sums[part] = rows.sum(1) * scales[part]
-        weights[:, part] = rows.astype(np.int8).T
-    return weights, scales, sums
+        scales[part] = largest / 127
+        weights[:, part] = np.rint(np.divide(rows, scales[part, None], out=rows), out=rows).astype(np.int8).T
+    return weights, scales
 
 
 @cache
-def largest_safe_weight() -> int:
-    """127 if this CPU multiplies bytes exactly, and else 63.
-
-    Without VNNI, x86 adds pairs of products in 16 bits, which 2 * 255 * 127 silently saturates.
-    """
+def multiplies_exactly() -> bool:
+    """Without VNNI, x86 adds pairs of products in 16 bits, which 2 * 255 * 127 silently saturates."""
     graph, size = Graph(), 64
     levels = graph.apply("Cast", graph.input("levels", ["rows", size]), to=2)
     weights = graph.constant(np.full((size, size), 127, np.int8))
@@ -132,4 +141,4 @@ def largest_safe_weight() -> int:
     session = open_graph(graph, product, "cpu", 1)
     # One row takes another kernel than several do.
     results = [session.run({"levels": np.full((rows, size), 255, np.int32)})[0] for rows in (1, 17)]
-    return 127 if all((result == 255 * 127 * size).all() for result in results) else 63
+    return all((result == 255 * 127 * size).all() for result in results)

@@ -59,7 +59,9 @@ class ExportedProgram:
         self.inputs = {item.name: self._describe(item, alone=len(declared) == 1) for item in declared}
         shapes = {role: item.shape for item, (role, _) in zip(declared, self.inputs.values(), strict=True)}
         if "ids" not in shapes:
-            raise ValueError(f"{export.path} takes no input_ids. Export it with that name for its first input.")
+            raise ValueError(
+                f"{export.path} takes no input_ids. Export it with that name for its first input."
+            )
         self.fixed_rows, self.fixed_length = (n if type(n) is int and n > 0 else None for n in shapes["ids"])
         self.masked = "mask" in shapes
         if self.fixed_length and not self.masked:
@@ -112,7 +114,9 @@ class ExportedProgram:
             raise self.no_head(f"it gives the shape {outputs[0].shape} for ids of the shape {shape}")
         values = outputs[0] if "columns" in axes else np.stack(outputs, axis=-1)
         values = values if "sequence" in axes else values[:, None]
-        return np.concatenate([values[n, request.wanted] for n, request in enumerate(batch)], dtype=np.float32)
+        return np.concatenate(
+            [values[n, request.wanted] for n, request in enumerate(batch)], dtype=np.float32
+        )
 
     def try_id(self, id: int) -> Floats:
         """The row of results for a short sequence of `id`."""
@@ -152,7 +156,9 @@ class ExportedNetwork(Network):
         if self.vocabulary is not None:
             return super().accepts(id)
         # Only the CPU refuses an id beyond the table. CUDA gives zeros for it.
-        on_cpu = self._program if self.device == "cpu" else ExportedProgram(self._export, self._head, "cpu", 1)
+        on_cpu = (
+            self._program if self.device == "cpu" else ExportedProgram(self._export, self._head, "cpu", 1)
+        )
         assert isinstance(on_cpu, ExportedProgram)
         try:
             on_cpu.try_id(id)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,13 +23,20 @@ class Graph:
         self.folder, self.feed_arrays = folder, feed_arrays
         self.arrays: dict[str, NDArray[Any]] = {}  # the weights that no file holds as they are needed
         self.inputs: dict[str, bytes] = {}
+        self._names = (f"n{number}" for number in count())
         self._nodes: list[bytes] = []
         self._tensors: list[bytes] = []
 
     def apply(self, operator: str, *inputs: Value, **attributes: protobuf.Attribute) -> Value:
-        name = f"n{len(self._nodes)}"
+        name = next(self._names)
         self._nodes.append(protobuf.node(operator, inputs, name, attributes))
         return name
+
+    def branch(self, operator: str, *inputs: Value, **attributes: protobuf.Attribute) -> bytes:
+        """One node with a float32 result of three axes, as a branch of an `If`."""
+        name = next(self._names)
+        result = protobuf.value_info(name, "float32", ["", "", ""])
+        return protobuf.graph([protobuf.node(operator, inputs, name, attributes)], [], [], result)
 
     def input(self, name: str, axes: Sequence[str | int], dtype: str = "int32") -> Value:
         """An array that each run supplies. Asking for it twice adds it once."""
@@ -70,4 +78,4 @@ class Graph:
     def serialize(self, output: Value) -> bytes:
         """The model whose result is the float32 matrix `output`."""
         result = protobuf.value_info(output, "float32", ["rows", "columns"])
-        return protobuf.model(self._nodes, self._tensors, self.inputs.values(), result)
+        return protobuf.model(protobuf.graph(self._nodes, self._tensors, self.inputs.values(), result))

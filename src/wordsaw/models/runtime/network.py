@@ -56,7 +56,9 @@ class Network(ABC):
         for pool in pools(requests):
             program = self._program_for(sum(len(request.ids) for request in pool))
             for long, part in groupby(pool, lambda request: len(request.ids) > LONGEST_SIDE_BY_SIDE):
-                yield from self._run(program, list(part), 1 if long or self.device == "cuda" else self.threads)
+                yield from self._run(
+                    program, list(part), 1 if long or self.device == "cuda" else self.threads
+                )
 
     def _run(self, program: Program, pool: list[Request], workers: int) -> Iterator[tuple[Request, Floats]]:
         feeds = ((batch, program.feed(batch)) for batch in batches(pool, self._limits(), workers))

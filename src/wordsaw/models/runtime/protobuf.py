@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-Attribute: TypeAlias = int | float | tuple[int, ...]
+#: `bytes` stand for a graph.
+Attribute: TypeAlias = int | float | tuple[int, ...] | bytes
 
-ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
+ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7, "bool": 9}
 MICROSOFT = "com.microsoft"
 IR_VERSION, OPSET = 8, 17
 
@@ -43,7 +44,7 @@ def _repeated(number: int, values: Iterable[int | str | bytes]) -> bytes:
 def _attribute(name: str, value: Attribute) -> bytes:
     if isinstance(value, tuple):
         return _field(1, name) + _repeated(8, value) + _field(20, 7)
-    number, kind = (2, 1) if isinstance(value, float) else (3, 2)
+    number, kind = {float: (2, 1), int: (3, 2), bytes: (6, 5)}[type(value)]
     return _field(1, name) + _field(number, value) + _field(20, kind)
 
 
@@ -76,9 +77,13 @@ def value_info(name: str, dtype: str, axes: Sequence[str | int]) -> bytes:
     return _field(1, name) + _field(2, _field(1, _field(1, ELEMENT_TYPES[dtype]) + _field(2, shape)))
 
 
-def model(nodes: Iterable[bytes], tensors: Iterable[bytes], inputs: Iterable[bytes], output: bytes) -> bytes:
+def graph(nodes: Iterable[bytes], tensors: Iterable[bytes], inputs: Iterable[bytes], output: bytes) -> bytes:
+    """A GraphProto."""
+    body = _repeated(1, nodes) + _field(2, "wordsaw") + _repeated(5, tensors)
+    return body + _repeated(11, inputs) + _field(12, output)
+
+
+def model(graph: bytes) -> bytes:
     """A ModelProto."""
-    graph = _repeated(1, nodes) + _field(2, "wordsaw") + _repeated(5, tensors)
-    graph += _repeated(11, inputs) + _field(12, output)
     opsets = [_field(1, "") + _field(2, OPSET), _field(1, MICROSOFT) + _field(2, 1)]
     return _field(1, IR_VERSION) + _field(7, graph) + _repeated(8, opsets)

@@ -124,7 +124,7 @@ def choose_device(device: str, int8: bool) -> str:
         reason = f"{error} {printed.getvalue()}".strip()
         if device == "cuda":
             raise RuntimeError(f"device 'cuda' cannot be used: {reason}") from error
-        warnings.warn(f"running on the CPU, as CUDA cannot be used: {reason}", RuntimeWarning, stacklevel=4)
+        warnings.warn(f"running on the CPU, as CUDA cannot be used: {reason}", RuntimeWarning, stacklevel=3)
         return "cpu"
     return "cuda"
 

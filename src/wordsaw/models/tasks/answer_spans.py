@@ -9,6 +9,7 @@ from wordsaw.models.runtime.batching import Floats
 from wordsaw.models.tasks.inputs import Aligned
 from wordsaw.models.tasks.records import Record
 from wordsaw.models.tasks.scores import Scores, softmax
+from wordsaw.models.tasks.words import Words, stripped
 
 
 class Answer(Record):
@@ -24,10 +25,11 @@ class Answer(Record):
 class Search:
     """The best answers so far to one question."""
 
-    __slots__ = ("best", "context", "count", "longest", "no_answer", "tokens")
+    __slots__ = ("best", "context", "count", "longest", "no_answer", "tokens", "words")
 
-    def __init__(self, context: str, tokens: Aligned, count: int, longest: int) -> None:
+    def __init__(self, context: str, tokens: Aligned, words: Words, count: int, longest: int) -> None:
         self.context, self.tokens, self.count, self.longest = context, tokens, count, longest
+        self.words = words
         self.best: dict[tuple[int, int], float] = {}
         self.no_answer = 1.0
 
@@ -39,6 +41,8 @@ class Search:
         found = set()
         for start, last, score in self._token_spans(starts[1:], ends[1:]):
             span = self._whole_words(first + start, first + last)
+            if span[0] >= span[1]:  # nothing but white space
+                continue
             self.best[span] = max(score, self.best.get(span, 0.0))
             found.add(span)
             if len(found) == self.count:
@@ -55,20 +59,23 @@ class Search:
     def _ranked(self, scores: dict[tuple[int, int], float]) -> list[tuple[tuple[int, int], float]]:
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))[: self.count]
 
-    def _token_spans(
-        self, starts: Scores, ends: Scores
-    ) -> Iterator[tuple[int, int, float]]:
+    def _token_spans(self, starts: Scores, ends: Scores) -> Iterator[tuple[int, int, float]]:
         """The first and last token and the score of every span, best first."""
         width = min(self.longest, len(ends))
         padded = np.concatenate([ends, np.zeros(width - 1)])
         scores = (starts[:, None] * sliding_window_view(padded, width)).ravel()
-        order = [scores.argmax()] if self.count == 1 else np.argsort(-scores, kind="stable")
-        for place in order:
-            start, extra = divmod(int(place), width)
+        for place in _from_best(scores):
+            start, extra = divmod(place, width)
             if start + extra < len(ends):
                 yield start, start + extra, float(scores[place])
 
     def _whole_words(self, first: int, last: int) -> tuple[int, int]:
-        _, spans, words = self.tokens
-        first, last = int(words.searchsorted(words[first])), int(words.searchsorted(words[last], "right")) - 1
-        return int(spans[first, 0]), int(spans[last, 1])
+        spans, of_token = self.words.spans, self.words.of_token
+        start, end = int(spans[of_token(first), 0]), int(spans[of_token(last), 1])
+        return stripped(self.context, start, end)
+
+
+def _from_best(scores: Scores) -> Iterator[int]:
+    """The places of `scores`, which are sorted only if the best is not enough."""
+    yield int(scores.argmax())
+    yield from np.argsort(-scores, kind="stable")[1:].tolist()

@@ -16,6 +16,7 @@ from wordsaw.models.tasks.answer_spans import Answer as Answer
 from wordsaw.models.tasks.answer_spans import Search
 from wordsaw.models.tasks.inputs import Aligned, TextError, aligned, paired
 from wordsaw.models.tasks.task import Task
+from wordsaw.models.tasks.words import find_words
 from wordsaw.tokenizer.tokenizer import Tokenizer
 
 USUAL_WINDOW, USUAL_OVERLAP = 384, 128  # what models are trained with on SQuAD
@@ -83,7 +84,9 @@ class QuestionAnswerer(Task):
         questions, contexts = paired(question, context, ("questions", "contexts"))
         asked = [tokens.ids for tokens in self._aligned("question", questions)]
         read = self._aligned("context", contexts)
-        searches = [Search(text, tokens, count, longest) for text, tokens in zip(contexts, read, strict=True)]
+        distinct = dict(zip(contexts, read, strict=True))
+        words = {text: find_words(self._engine, text, tokens) for text, tokens in distinct.items()}
+        searches = [Search(text, distinct[text], words[text], count, longest) for text in contexts]
         plans = [
             self._windows(row, text, len(asked[row]), len(read[row].ids), size, overlap)
             for row, text in enumerate(questions)
@@ -116,7 +119,9 @@ class QuestionAnswerer(Task):
                 raise TextError(kind, row, texts[row], "is empty. It needs at least one word.")
         return encoded
 
-    def _windows(self, row: int, question: str, asked: int, read: int, size: int, overlap: int) -> list[Window]:
+    def _windows(
+        self, row: int, question: str, asked: int, read: int, size: int, overlap: int
+    ) -> list[Window]:
         """For a question of `asked` tokens and a context of `read`."""
         room = size - self._pairs.size - asked
         if read > room and room <= overlap:

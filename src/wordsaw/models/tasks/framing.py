@@ -20,17 +20,26 @@ class Framer:
         self.template, self.typed = template, typed
         self.size, self.start = template.size, len(template.before)
 
-    def request(self, wanted: NDArray[np.intp], tag: Any, first: Integers, second: Integers = NO_IDS) -> Request:
+    def request(
+        self, wanted: NDArray[np.intp], tag: Any, first: Integers, second: Integers = NO_IDS
+    ) -> Request:
         """`wanted` counts from the start of the whole sequence."""
         ids = np.array(self.template.frame(first.tolist(), second.tolist()), np.int32)
         types = self.template.types(len(first), len(second)) if self.typed else [0] * len(ids)
         return Request(ids, np.array(types, np.int32), wanted, tag)
 
     def windows(
-        self, *lengths: int, size: int, overlap: int = 0, cut: Truncation = "longest_first", whole: bool = True
+        self,
+        *lengths: int,
+        size: int,
+        overlap: int = 0,
+        cut: Truncation = "longest_first",
+        whole: bool = True,
     ) -> list[Window]:
         """Those of up to `size` tokens for a text or a pair. Unless it is read `whole`, only the first."""
         if sum(lengths) + self.size <= size:
             return [Window(0, slice(0, lengths[0]), slice(0, sum(lengths[1:])))]
         sides = ([length] for length in lengths)
-        return plan_windows(self.template, *sides, max_length=size, stride=overlap, truncation=cut, overflow=whole)
+        return plan_windows(
+            self.template, *sides, max_length=size, stride=overlap, truncation=cut, overflow=whole
+        )

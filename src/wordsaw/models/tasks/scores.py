@@ -17,6 +17,11 @@ def softmax(logits: Floats) -> Scores:
     return powers
 
 
+def sigmoid(logits: Floats) -> Scores:
+    scores: Scores = np.exp(-np.logaddexp(0, -logits, dtype=np.float64))
+    return scores
+
+
 def best(scores: Scores, count: int | None) -> list[tuple[int, float]]:
     """The places and values of the `count` highest scores, or of all. Ties go to the lower place."""
     least = np.partition(scores, -count)[-count] if count and count < len(scores) else -np.inf

@@ -4,7 +4,7 @@ import os
 from typing import Any, ClassVar, Literal, Self, TypedDict, Unpack
 
 from wordsaw.advice import OptionError
-from wordsaw.checks import one_of
+from wordsaw.checks import one_of, within
 from wordsaw.columns.threads import thread_count
 from wordsaw.hub import HUB_OPTIONS, ModelFiles
 from wordsaw.models.heads import Head
@@ -46,6 +46,8 @@ class Task:
         self._engine = tokenizer.engine  # tokens that are added later have no weights
         # As in transformers, a model gets token types only if its tokenizer gives them.
         self._typed = "token_type_ids" in tokenizer.model_input_names
+        #: The most tokens that the model reads at once, with the special ones.
+        self.max_length: int = min(network.positions, tokenizer.model_max_length)
         if not network.accepts(self._engine.next_id - 1):
             raise _misfit(network, tokenizer)
 
@@ -71,16 +73,26 @@ class Task:
         for option in hub_options.keys() - HUB_OPTIONS:
             raise TypeError(f"from_pretrained() got an unexpected keyword argument {option!r}")
         chosen, cores = choose_device(device, int8), thread_count(threads)
-        files = ModelFiles(name, **hub_options)
-        given = tokenizer if isinstance(tokenizer, Tokenizer) else _load_tokenizer(tokenizer, files, hub_options)
+        files = all_files = ModelFiles(name, **hub_options)
+        if folder := cls._encoder_folder(files):
+            subfolder = "/".join(filter(None, (hub_options.get("subfolder"), folder)))
+            files = ModelFiles(name, **hub_options | {"subfolder": subfolder})
+        given = (
+            tokenizer if isinstance(tokenizer, Tokenizer) else _load_tokenizer(tokenizer, files, hub_options)
+        )
         network = Loader(files, cls.head, chosen, cores, int8).network(onnx_file, given.model_max_length)
         if tokenizer is not None:
             _check_belongs(network, given, files)
-        task = cls(network, given, files)
+        task = cls(network, given, all_files)
         options = {"device": device, "threads": threads, "precision": precision, "onnx_file": onnx_file}
         source = os.path.abspath(name) if os.path.exists(name) else files.name
         task._recipe = Recipe(version=PICKLE_VERSION, name=source, options={**options, **hub_options})
         return task
+
+    @classmethod
+    def _encoder_folder(cls, files: ModelFiles) -> str:
+        """Where among the model's files its encoder and tokenizer lie."""
+        return ""
 
     @property
     def device(self) -> str:
@@ -113,6 +125,10 @@ class Task:
         status = "closed" if self._network.closed else self.device
         return f"<{type(self).__name__} {self._network.name}, {status}>"
 
+    def _window_size(self, framer: Framer) -> int:
+        self._network.check_open()
+        return within(framer.size + 2, self._network.positions, "max_length", self.max_length)
+
     def _framer(self, pair: bool = False) -> Framer:
         network, templates = self._network, self._engine.templates
         template = templates.pair if pair else templates.single
@@ -129,7 +145,7 @@ def _has_tokenizer(files: ModelFiles) -> bool:
 
 
 def _own_tokenizer(files: ModelFiles) -> Tokenizer:
-    return Tokenizer.from_pretrained(files.folder or ".") if files.file else Tokenizer.from_files(files)
+    return Tokenizer.from_pretrained(files.folder or ".") if files.file else Tokenizer(files)
 
 
 def _load_tokenizer(source: str | os.PathLike[str] | None, files: ModelFiles, hub: HubOptions) -> Tokenizer:
@@ -137,7 +153,9 @@ def _load_tokenizer(source: str | os.PathLike[str] | None, files: ModelFiles, hu
         shared: Any = {key: value for key, value in hub.items() if key not in ("revision", "subfolder")}
         return Tokenizer.from_pretrained(source, **shared)
     if files.file and not _has_tokenizer(files):
-        raise FileNotFoundError(f"no tokenizer lies beside {files.name}. Name its model or folder as tokenizer=.")
+        raise FileNotFoundError(
+            f"no tokenizer lies beside {files.name}. Name its model or folder as tokenizer=."
+        )
     return _own_tokenizer(files)
 
 
@@ -156,8 +174,8 @@ def _check_belongs(network: Network, tokenizer: Tokenizer, files: ModelFiles) ->
 
 def _misfit(network: Network, tokenizer: Tokenizer) -> OptionError:
     return OptionError(
-        f"the vocabulary does not fit {network.name}: the tokenizer has {tokenizer.engine.next_id} tokens and "
-        f"the model has {network.vocabulary or 'fewer'}. Pass the model's own tokenizer as tokenizer=."
+        f"the vocabulary does not fit {network.name}: the tokenizer has {tokenizer.engine.next_id} tokens "
+        f"and the model has {network.vocabulary or 'fewer'}. Pass the model's own tokenizer as tokenizer=."
     )
 
 

@@ -53,12 +53,14 @@ def _next_mask(text: Masked, mask: int, filling: Filling, room: int) -> Masked:
     """The text as `filling` leaves it, round the mask that comes next."""
     start, place = text.places[mask - 1] + 1 if mask else 0, text.places[mask]
     left = np.concatenate([filling.left, text.ids[start:place][-room:]])
-    return Masked(np.concatenate([left, text.ids[place : place + room]]), np.array([len(left)]))
+    return Masked(
+        np.concatenate([left, text.ids[place : place + room]]), np.array([len(left)]), [text.spaced[mask]]
+    )
 
 
 def _extended(
     log_score: float, filling: Filling, text: Masked, choice: Prediction, targets: Targets, room: int
 ) -> Filling:
-    pieces = np.array(targets.get(choice.token, [choice.id]), np.int32)
+    pieces = np.array(targets[choice.token][text.spaced[0]] if targets else [choice.id], np.int32)
     left = np.concatenate([text.ids[: text.places[0]], pieces])[-room:]
     return Filling(log_score, (*filling.chosen, choice), left)

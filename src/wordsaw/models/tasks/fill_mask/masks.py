@@ -1,6 +1,6 @@
 """Ranks what could stand in each mask: any token, or the caller's targets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -18,7 +18,8 @@ from wordsaw.scanner.engine import Engine
 class Prediction(Record):
     """A candidate for one mask, with its probability.
 
-    `token` is the vocabulary's entry, or the target as it was given. A target of several tokens has no `id`.
+    `token` is the token as transformers shows it, such as "##ing" or " Paris", or the target as it was given.
+    A target of several tokens has no `id`.
     """
 
     __module__, __slots__ = "wordsaw", ()
@@ -32,14 +33,15 @@ class Masked(NamedTuple):
 
     ids: Integers
     places: NDArray[np.intp]
+    spaced: Sequence[bool] = ()  # whether each mask follows a space, for tokenizers to which that matters
 
 
-#: The token ids of each target.
-Targets: TypeAlias = dict[str, tuple[int, ...]]
+#: The token ids of each target: in a mask that does not follow a space, and in one that does.
+Targets: TypeAlias = dict[str, tuple[tuple[int, ...], tuple[int, ...]]]
 #: One question to the model about a mask: how many tokens it stands for, and the first ids among them.
-Step: TypeAlias = tuple[int, tuple[int, ...]]
-Tag: TypeAlias = tuple[int, Step]  # with the number of the mask
-ONE_TOKEN: Step = (1, ())
+Blank: TypeAlias = tuple[int, tuple[int, ...]]
+Tag: TypeAlias = tuple[int, Blank]  # with the number of the mask
+ONE_TOKEN: Blank = (1, ())
 #: Bounds the logits of one pass. BERT's training masks up to this many tokens of a full window.
 MASKS_AT_ONCE = 80
 
@@ -47,7 +49,10 @@ MASKS_AT_ONCE = 80
 class Ranker:
     """Each ranking gives one list for each mask of each text, all in one flat list."""
 
-    def __init__(self, network: Network, engine: Engine, framer: Framer, mask_id: int) -> None:
+    def __init__(
+        self, network: Network, engine: Engine, framer: Framer, mask_id: int, name: Callable[[int], str]
+    ) -> None:
+        self.name = name
         self.network, self.framer, self.mask_id, self.tokens = network, framer, mask_id, engine.tokens
         self.room = network.positions - framer.size
         self.nameless = [id for id, token in enumerate(self.tokens) if token is None]
@@ -60,20 +65,30 @@ class Ranker:
             scores = scores[: len(self.tokens)]  # a table can have spare rows
             scores[excluded] = -1
             ranked[mask] = [
-                Prediction(self.tokens[id] or "", id, score) for id, score in best(scores, count) if score >= 0
+                Prediction(self.name(id), id, score) for id, score in best(scores, count) if score >= 0
             ]
         return ranked
 
     def best_targets(self, texts: Sequence[Masked], count: int, targets: Targets) -> list[list[Prediction]]:
         """A target of n tokens gets n masks, which are scored and filled from left to right."""
-        steps = _steps(targets)
+        ranked: dict[bool, Iterator[list[Prediction]]] = {}
+        for spaced in {spaced for text in texts for spaced in text.spaced}:
+            alike = [Masked(text.ids, text.places[np.equal(text.spaced, spaced)]) for text in texts]
+            spelled = {target: spellings[spaced] for target, spellings in targets.items()}
+            ranked[spaced] = self._best_spelled(alike, count, spelled)
+        return [next(ranked[spaced]) for text in texts for spaced in text.spaced]
+
+    def _best_spelled(
+        self, texts: Sequence[Masked], count: int, targets: dict[str, tuple[int, ...]]
+    ) -> Iterator[list[Prediction]]:
+        steps = _steps(targets.values())
         totals = np.ones((sum(len(text.places) for text in texts), len(targets)))
         requests = chain.from_iterable(self._step_windows(texts, step) for step in steps)
         for (mask, step), scores in self._probabilities(requests):
             members, ids = steps[step]
             totals[mask, members] *= scores[ids]
         named = [(target, ids[0] if len(ids) == 1 else None) for target, ids in targets.items()]
-        return [[Prediction(*named[at], score) for at, score in best(row, count)] for row in totals]
+        return ([Prediction(*named[at], score) for at, score in best(row, count)] for row in totals)
 
     def _probabilities(self, requests: Iterable[Request]) -> Iterator[tuple[Tag, Scores]]:
         for request, logits in self.network.run(requests):
@@ -81,7 +96,7 @@ class Ranker:
             for mask, row in enumerate(logits, first_mask):
                 yield (mask, step), softmax(row)
 
-    def _step_windows(self, texts: Sequence[Masked], step: Step) -> Iterator[Request]:
+    def _step_windows(self, texts: Sequence[Masked], step: Blank) -> Iterator[Request]:
         mask = 0
         for text in texts:
             for part in [text] if step == ONE_TOKEN else self._widened(text, *step):
@@ -95,9 +110,9 @@ class Ranker:
             left, right = text.ids[:place][-self.room :], text.ids[place + 1 :][: self.room]
             yield Masked(np.concatenate([left, middle, right]), np.array([len(left) + len(known)]))
 
-    def _windows(self, text: Masked, first_mask: int, step: Step) -> Iterator[Request]:
+    def _windows(self, text: Masked, first_mask: int, step: Blank) -> Iterator[Request]:
         """The text if it fits. If not, masks that are near each other share a window centred on them."""
-        ids, places = text
+        ids, places, _ = text
         reach = self.room if len(ids) <= self.room else self.room // 2 + 1
         first = 0
         while first < len(places):
@@ -109,10 +124,10 @@ class Ranker:
             first = stop
 
 
-def _steps(targets: Targets) -> dict[Step, tuple[list[int], list[int]]]:
+def _steps(targets: Iterable[tuple[int, ...]]) -> dict[Blank, tuple[list[int], list[int]]]:
     """For each step, the targets that share it and the next id of each."""
-    steps: dict[Step, tuple[list[int], list[int]]] = {}
-    for member, ids in enumerate(targets.values()):
+    steps: dict[Blank, tuple[list[int], list[int]]] = {}
+    for member, ids in enumerate(targets):
         for known, id in enumerate(ids):
             members, next_ids = steps.setdefault((len(ids), ids[:known]), ([], []))
             members.append(member)

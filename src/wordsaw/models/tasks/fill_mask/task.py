@@ -1,6 +1,6 @@
 """Predicts the tokens under `[MASK]`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 from typing import overload
@@ -17,6 +17,7 @@ from wordsaw.models.runtime.network import Network
 from wordsaw.models.tasks.fill_mask.joint import fill_jointly
 from wordsaw.models.tasks.fill_mask.masks import Masked, Ranker, Targets
 from wordsaw.models.tasks.fill_mask.masks import Prediction as Prediction
+from wordsaw.models.tasks.fill_mask.spelling import Speller
 from wordsaw.models.tasks.inputs import TextError, aligned, as_strings
 from wordsaw.models.tasks.task import Task
 from wordsaw.tokenizer.tokenizer import Tokenizer
@@ -33,12 +34,15 @@ class FillMask(Task):
     def __init__(self, network: Network, tokenizer: Tokenizer, files: ModelFiles) -> None:
         super().__init__(network, tokenizer, files)
         if network.columns < self._engine.next_id:
-            raise self.head.missing(network.name, f"it scores {network.columns} tokens, not the whole vocabulary")
+            raise self.head.missing(
+                network.name, f"it scores {network.columns} tokens, not the whole vocabulary"
+            )
         self.mask_token = self._engine.pipeline.roles.get("mask_token", "")
         ids = self._engine.encode(self.mask_token, False, False)
         if ids != [self._engine.id_of(self.mask_token)]:
             raise ValueError(f"the tokenizer of {network.name} has no mask token. Load it with mask_token=.")
-        self._ranker = Ranker(network, self._engine, self._framer(), ids[0])
+        self._speller = Speller(self._engine, ids[0])
+        self._ranker = Ranker(network, self._engine, self._framer(), ids[0], self._speller.name)
 
     @overload
     def __call__(  # type: ignore[overload-overlap]
@@ -48,7 +52,7 @@ class FillMask(Task):
     def __call__(
         self, texts: TextsLike, top_k: int = 5, *, targets: Iterable[str] | None = None, joint: bool = False
     ) -> list[list[list[Prediction]]]: ...
-    @column_form()
+    @column_form(slow=True)
     def __call__(
         self, texts: TextsLike, top_k: int = 5, *, targets: Iterable[str] | None = None, joint: bool = False
     ) -> object:
@@ -65,38 +69,21 @@ class FillMask(Task):
     def complete(self, texts: str, *, targets: Iterable[str] | None = None) -> str: ...  # type: ignore[overload-overlap]
     @overload
     def complete(self, texts: TextsLike, *, targets: Iterable[str] | None = None) -> list[str]: ...
-    @column_form()
+    @column_form(slow=True)
     def complete(self, texts: TextsLike, *, targets: Iterable[str] | None = None) -> object:
         """The text with its masks filled jointly and all else as it was. For several texts, a list."""
         rows = as_strings(texts)
         results = zip(rows, self._predict(rows, 1, targets, joint=True), strict=True)
-        filled = [self.substitute(text, [best.token for (best,) in masks]) for text, masks in results]
+        filled = [self.substitute(text, [best for (best,) in masks]) for text, masks in results]
         return filled[0] if isinstance(texts, str) else filled
 
-    def substitute(self, text: str, tokens: Sequence[str]) -> str:
-        """`text` with its masks replaced by `tokens`, which lose their `##`."""
+    def substitute(self, text: str, tokens: Sequence[str | Prediction]) -> str:
+        """`text` with its masks replaced by `tokens`, less their `##` and any needless space."""
         return "".join(self.parts(text, tokens))
 
-    def parts(self, text: str, tokens: Sequence[str]) -> Iterator[str]:
-        """The text before the first mask, what fills that mask, the text up to the next, and so on."""
-        ((ids, spans, _),) = aligned(self._engine, [text])
-        masks = spans[ids == self._ranker.mask_id].tolist()
-        if len(masks) != len(tokens):
-            raise ValueError(f"got {len(tokens)} tokens for a text with {len(masks)} masks")
-        done, word = 0, ""
-        for (start, end), token in zip(masks, tokens, strict=True):
-            found = text[start:end]  # a mask token can take up the white space beside it
-            start, end = end - len(found.lstrip()), start + len(found.rstrip())
-            before, word = word, token.removeprefix(self._engine.pipeline.model.prefix) or token
-            yield text[done:start]
-            yield " " + word if start == done and word == token and self._would_merge(before, word) else word
-            done = end
-        yield text[done:]
-
-    def _would_merge(self, first: str, second: str) -> bool:
-        """Whether two words become one without a space, as English ones do and Chinese ones do not."""
-        ((_, _, words),) = aligned(self._engine, [first[-1:] + second[:1]])
-        return bool(first) and len(set(words.tolist())) == 1
+    def parts(self, text: str, tokens: Sequence[str | Prediction]) -> list[str]:
+        """What `substitute` joins: the caller's text and what fills its masks, by turns."""
+        return list(self._speller.parts(text, tokens))
 
     def _predict(
         self, texts: Sequence[str], top_k: int, targets: Iterable[str] | None, joint: bool
@@ -120,28 +107,31 @@ class FillMask(Task):
 
     def _masked(self, texts: Sequence[str]) -> list[Masked]:
         masked = []
-        for row, (ids, _, _) in enumerate(aligned(self._engine, texts)):
+        for row, (ids, spans, _) in enumerate(aligned(self._engine, texts)):
             places = np.flatnonzero(ids == self._ranker.mask_id)
             if not len(places):
                 problem = f"has no mask. Write {self.mask_token} where a token is missing."
                 raise TextError("text", row, texts[row], problem)
-            masked.append(Masked(ids, places))
+            spaced = [self._speller.follows_space(texts[row], start) for start in spans[places, 0].tolist()]
+            masked.append(Masked(ids, places, spaced))
         return masked
 
     def _targets(self, targets: Iterable[str]) -> Targets:
-        engine, pieces = self._engine, {}
+        pieces: Targets = {}
         for target in [targets] if isinstance(targets, str) else targets:
             if not isinstance(target, str):
                 raise TypeError(f"targets must be str, not {target!r}")
-            known = engine.id_of(target)  # such as "##ing", which as text is three tokens
-            ids = engine.encode(target, False, False) if known is None else [known]
-            if not ids or (known is None and engine.unknown_id in ids):
+            pieces[target] = (
+                self._speller.ids(target, False),
+                self._speller.ids(target, self._speller.prefix is None),
+            )
+            shortest, longest = sorted(map(len, pieces[target]))
+            if not shortest:
                 raise OptionError(
                     f"the vocabulary cannot spell the target {target!r}. Leave it out of targets."
                 )
-            if len(ids) > (self._ranker.room + 1) // 2:
-                raise ValueError(f"the target {target[:60]!r} has {len(ids)} tokens, more than half a window")
-            pieces[target] = tuple(ids)
+            if longest > (self._ranker.room + 1) // 2:
+                raise ValueError(f"the target {target[:60]!r} has {longest} tokens, more than half a window")
         if not pieces:
             raise ValueError("targets is empty. Pass None to rank the whole vocabulary.")
         return pieces

@@ -11,7 +11,7 @@ import pytest
 
 from tests.models.conftest import assert_agrees
 from wordsaw import FillMask
-from wordsaw.models import runtime
+from wordsaw.models.runtime import session
 
 TEXT = "the [MASK] sat on the mat"
 
@@ -74,15 +74,15 @@ def test_a_model_outlives_its_folder_but_not_a_write_to_its_weights(masked_model
 
 
 def test_cuda_without_its_provider_is_an_error(masked_model, monkeypatch):
-    monkeypatch.setattr(runtime.onnxruntime(), "get_available_providers", lambda: [runtime.CPU])
+    monkeypatch.setattr(session.onnxruntime(), "get_available_providers", lambda: [session.CPU])
     assert FillMask.from_pretrained(masked_model.folder).device == "cpu"
     with pytest.raises(RuntimeError, match="onnxruntime-gpu"):
         FillMask.from_pretrained(masked_model.folder, device="cuda")
 
 
 def test_a_cuda_provider_that_does_not_start_is_never_passed_over_quietly(masked_model, monkeypatch):
-    monkeypatch.setattr(runtime.onnxruntime(), "get_available_providers", lambda: [runtime.CUDA, runtime.CPU])
-    monkeypatch.setitem(runtime.PROVIDERS, "cuda", [runtime.CPU])  # what ONNX Runtime falls back to
+    monkeypatch.setattr(session.onnxruntime(), "get_available_providers", lambda: [session.CUDA, session.CPU])
+    monkeypatch.setitem(session.PROVIDERS, "cuda", [session.CPU])  # what ONNX Runtime falls back to
     with pytest.raises(RuntimeError, match="could not start its CUDA provider"):
         FillMask.from_pretrained(masked_model.folder, device="cuda")
     with pytest.warns(RuntimeWarning, match="running on the CPU"):

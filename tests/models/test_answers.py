@@ -1,8 +1,10 @@
 from itertools import product
 
+import numpy as np
 import pytest
+from tokenizers import BertWordPieceTokenizer
 
-from tests.models.conftest import POSITIONS, Small
+from tests.models.tiny import FAMILIES, POSITIONS, Tiny, span_logits
 from wordsaw import Answer, QuestionAnswerer
 
 QUESTION = "who sat?"
@@ -10,27 +12,22 @@ SHORT = "Thé CAT 😀 sat,\tplaying in 北京 on the doormat."
 LONG = " ".join(f"the {word} is playing in new york," for word in ["cat", "zebra", "dog", "mat", "wolf"] * 3)
 
 
-def every_answer(small, context, longest=15, window=POSITIONS, overlap=POSITIONS // 2):
+def every_answer(tiny, context, longest=15, window=POSITIONS, overlap=POSITIONS // 2):
     """By brute force on PyTorch's logits: the score of each span of whole words, and of no answer."""
-    whole = small.tokenizer(context, add_special_tokens=False)
-    ids = whole["input_ids"]
-    front = small.tokenizer(QUESTION)["input_ids"]
-    room, first, scores, no_answer = window - len(front) - 1, 0, {}, 1
+    tokenizer = BertWordPieceTokenizer(str(tiny.folder / "vocab.txt"))
+    whole, front = tokenizer.encode(context, add_special_tokens=False), tokenizer.encode(QUESTION).ids
+    ids, room, first, scores, no_answer = whole.ids, window - len(front) - 1, 0, {}, 1
     while True:
-        import torch
-
         part = ids[first : first + room]
-        inputs = {"input_ids": torch.tensor([front + part + front[-1:]])}
-        if "token_type_ids" in whole:
-            inputs["token_type_ids"] = torch.tensor([[0] * len(front) + [1] * (len(part) + 1)])
-        kept = [0, *range(len(front), len(front) + len(part))]
-        starts, ends = (logits[0, kept].softmax(0).tolist() for logits in small.model(**inputs).values())
+        logits = span_logits(tiny, front + part + front[-1:], [0] * len(front) + [1] * (len(part) + 1))
+        powers = np.exp(logits)[:, [0, *range(len(front), len(front) + len(part))]]
+        starts, ends = powers / powers.sum(1, keepdims=True)
         no_answer = min(no_answer, starts[0] * ends[0])
         for start, end in product(range(len(part)), repeat=2):
             if 0 <= end - start < longest:
                 left, right = (whole.word_to_chars(whole.token_to_word(first + at)) for at in (start, end))
                 score = starts[start + 1] * ends[end + 1]
-                scores[left.start, right.end] = max(score, scores.get((left.start, right.end), 0))
+                scores[left[0], right[1]] = max(score, scores.get((left[0], right[1]), 0))
         if first + room >= len(ids):
             return scores, no_answer
         first += room - overlap
@@ -57,9 +54,10 @@ def test_windows_and_answer_length_can_be_set(answer, answering_model, longest, 
     assert found == best(scores, LONG, 3)
 
 
-def test_distilbert_needs_no_token_types(tmp_path):
-    scores, _ = every_answer(Small(tmp_path, "QuestionAnswering", "DistilBert"), LONG)
-    assert [QuestionAnswerer.from_pretrained(tmp_path)(QUESTION, LONG)] == best(scores, LONG, 1)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_encoder_answers(tmp_path, family):
+    scores, _ = every_answer(Tiny(tmp_path, "QuestionAnswering", family), SHORT)
+    assert QuestionAnswerer.from_pretrained(tmp_path)(QUESTION, SHORT, top_k=3) == best(scores, SHORT, 3)
 
 
 def test_no_answer_competes_only_when_asked_for(answer, answering_model):
