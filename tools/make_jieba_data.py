@@ -7,7 +7,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from importlib.metadata import distribution
-from itertools import accumulate
 from pathlib import Path
 
 from wordsaw.chinese._segmenter import IDF_SCALE, TAG_NAMES
@@ -101,12 +100,22 @@ def tagger_tables() -> list[bytes]:
     # No move leads to the other states, and they neither start a run nor emit, so they never win.
     assert {state for targets in moves.values() for state in targets} == set(states)
     assert all(state in states or (start[state] == NEVER and not emissions[state]) for state in moves)
-    emitters = {character: sorted(limits.get(character, ())) for character in HAN}
+    assert all(start[state] == NEVER for state in states if state[0] in "EM")
+    seen = {character: [] for character in HAN}
     for state in states:
-        for character in emissions[state].keys() & emitters.keys():
-            if state not in emitters[character]:
-                emitters[character].append(state)
-    listed = [(state, emissions[state].get(each, NEVER)) for each in HAN for state in emitters[each]]
+        for character in emissions[state].keys() & seen.keys():
+            seen[character].append(state)
+    index, listed = [], []
+    for character in HAN:
+        candidates = sorted(
+            limits.get(character, seen[character]), key=lambda state: (state[0] in "BS", state)
+        )
+        emitters = candidates + [state for state in seen[character] if state not in candidates]
+        inner = sum(place in "EM" for place, _ in candidates)
+        index.append(
+            struct.pack("<IBBBB", len(listed), inner, len(candidates), len(emitters), character in limits)
+        )
+        listed += [(state, emissions[state].get(character, NEVER)) for state in emitters]
     ranks = ranked([NEVER, *(score for _, score in listed)])
     described = []
     for place, tag in states:
@@ -117,10 +126,9 @@ def tagger_tables() -> list[bytes]:
         pack("d", [start[state] for state in states]),
         pack("d", [moves[before].get(state, float("-inf")) for state in states for before in states]),
         pack("d", list(ranks)),
-        pack("I", list(accumulate(map(len, emitters.values()), initial=0))),
+        b"".join(index),
         bytes(states[state] for state, _ in listed),
         pack("H", [ranks[score] for _, score in listed]),
-        bytes(len(limits.get(character, ())) for character in HAN),
     ]
 
 

@@ -33,7 +33,7 @@ if not cython.compiled:
         points_of,
     )
     from wordsaw.chinese.kernel.tag_model import StateBytes, TagModelRef
-    from wordsaw.chinese.kernel.tags import guess_tags, hide_symbols, look_up_tags
+    from wordsaw.chinese.kernel.tags import guess_ascii, guess_tags, hide_symbols, look_up_tags
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
         BY_USER,
@@ -197,13 +197,15 @@ class Cutter:
         """Accurate mode."""
         lattice: LatticeRef = address(self.lattice)
         count: size
-        if has_words or lattice.all_kinds & HAN:
+        if has_words or lattice.all_kinds & HAN or self.model:
             choose_steps(self.trie, lattice)
             count = follow_steps(self.lattice)
         else:
             count = take_single_steps(self.lattice)
-        if self.model:
-            guess_tags(self.trie, self.model, address(self.scratch), lattice, self.mode & USE_HMM)
+        if self.model and self.mode & USE_HMM:
+            guess_tags(self.trie, self.model, address(self.scratch), lattice, count)
+        elif self.model:
+            guess_ascii(lattice)
         elif self.mode & USE_HMM:
             join_unknown(self.trie, lattice, count)
         else:

@@ -5,13 +5,23 @@ from typing import Any
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, inline, pointer, sizeof
 from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.stdlib import qsort
+from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.dictionary import Dictionary
     from wordsaw.chinese.kernel.lattice import Shorts
-    from wordsaw.chinese.kernel.trie import FIRST_HAN, PAST_HAN, WORDS, child, rank_of
+    from wordsaw.chinese.kernel.trie import (
+        FIRST_HAN,
+        PAST_HAN,
+        WORDS,
+        character_of,
+        descend,
+        home_of,
+        rank_of,
+    )
     from wordsaw.columns.kernel.jobs import UCS2, Text, checked_text, text_of
-    from wordsaw.columns.kernel.native import size, u32
+    from wordsaw.columns.kernel.native import size, u32, u64
     from wordsaw.columns.kernel.objects import integer
     from wordsaw.columns.kernel.utf8 import read_points
 
@@ -24,6 +34,7 @@ globals().update(IDF_SCALE=IDF_SCALE)
 Term: Any = cython.struct(count=cython.double, weight=cython.double, first_link=size, last_link=size)
 # Half of an edge. The links of a term form a chain, which ends at 0, in the order in which they were made.
 Link: Any = cython.struct(term=size, count=cython.double, next=size)
+Standing: Any = cython.struct(weight=cython.double, place=size)  # in the order that breaks ties
 
 
 @cfunc
@@ -89,12 +100,14 @@ class Terms:
         """The best terms with their weights. `idf` is a mapping, or a `Dictionary` scaled by `IDF_SCALE`."""
         total: cython.double = 0
         term: size
-        for term in range(len(self.words)):
+        for term, word in enumerate(self.words):
             total += self.terms[term].count
+            if type(idf) is Dictionary:
+                fetch_idf(idf, word)
         for term, word in enumerate(self.words):
             value: cython.double = idf_of(word, idf, median)
             self.terms[term].weight = self.terms[term].count * (value / total)
-        return self.best(list(range(len(self.words))), top)
+        return self.best(range(len(self.words)), top)
 
     def by_textrank(self, span: size, top: size) -> list[tuple[Any, float]]:
         """The same by TextRank, in which terms are linked if they stand within `span` words."""
@@ -152,11 +165,43 @@ class Terms:
         return linked
 
     @cfunc
-    def best(self, order: list[int], top: size) -> list[tuple[Any, float]]:
-        """The `top` heaviest terms, or all for 0. Equal weights stay in `order`."""
-        weights = [self.terms[cast(size, term)].weight for term in range(len(self.keys))]
-        order.sort(key=weights.__getitem__, reverse=True)
-        return [(self.keys[term], weights[term]) for term in (order[:top] if top else order)]
+    def best(self, order: Any, top: size) -> list[tuple[Any, float]]:
+        """The heaviest terms up to `top`, as in a slice, or all for 0. Equal weights stay in `order`."""
+        count: size = len(order)
+        memory: bytearray = bytearray(sizeof(Standing) * count)
+        standings: pointer[Standing] = cast(pointer[Standing], cast(cython.p_char, memory))
+        place: size
+        term: size
+        for place, term in enumerate(order):
+            standings[place].weight, standings[place].place = self.terms[term].weight, place
+        qsort(standings, count, sizeof(Standing), compare_standings)
+        count = min(top, count) if top > 0 else count + top
+        return [(self.keys[order[standings[place].place]], standings[place].weight) for place in range(count)]
+
+
+@cfunc
+@cython.nogil
+@exceptval(check=False)
+def compare_standings(
+    first: pointer[cython.const[cython.void]], second: pointer[cython.const[cython.void]]
+) -> cython.int:
+    one: pointer[Standing] = cast(pointer[Standing], first)
+    other: pointer[Standing] = cast(pointer[Standing], second)
+    is_first: cython.bint = (one.weight > other.weight) | (one.weight == other.weight) & (
+        one.place < other.place
+    )
+    return 1 - 2 * is_first
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def fetch_idf(table: Dictionary, word: object) -> cython.void:
+    """Start to load the slot of a word's first two characters, which are mostly all."""
+    text: Text = text_of(word)
+    if text.form == UCS2:
+        first: u32 = character_of(address(table.trie), cast(Shorts, text.data)[0]).node
+        prefetch(table.trie.slots + home_of(first, cast(Shorts, text.data)[1], table.trie.mask))
 
 
 @cfunc
@@ -166,11 +211,10 @@ def idf_of(word: object, idf: Any, median: cython.double) -> cython.double:
         return idf.get(word, median)
     table: Dictionary = idf
     text: Text = text_of(word)
-    node: u32 = WORDS
-    point: u32 = 0
-    while node and read_points(address(text), address(point), 1):
-        node = child(address(table.trie), node, point)
-    scaled: cython.double = table.frequencies[rank_of(address(table.trie), node)]
+    points = declare(u32[32])  # the table has no word as long
+    length: size = read_points(address(text), points, 32)
+    node: u32 = descend(address(table.trie), WORDS, points, length)
+    scaled: u64 = table.frequencies[rank_of(address(table.trie), node)]
     return scaled / IDF_SCALE if scaled else median
 
 

@@ -9,7 +9,17 @@ import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
-from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    both,
+    either,
+    equal8,
+    load,
+    prefetch,
+    repeat8,
+    store,
+    unlikely,
+)
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.trie import (
@@ -297,12 +307,20 @@ def take_single_steps(lattice: Lattice) -> size:
     memset(lattice.cuts, 1, lattice.length + 1)
     count: size = 0
     position: size
-    for position in range((lattice.length + 16) & -16):
-        lattice.alone[position] = lattice.kinds[position] & IN_BLOCK
+    for position in range(0, lattice.length + 1, 16):
+        store(lattice.alone + position, both(load(lattice.kinds + position), repeat8(IN_BLOCK)))
     for position in range(lattice.length if lattice.all_kinds & SYMBOL else 0):
         lone[count] = position
         count += lattice.alone[position] == SYMBOL
     return count
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def lacks_kind(kinds: Bytes, wanted: u8) -> Vector:
+    return equal8(both(load(kinds), repeat8(wanted)), repeat8(0))
 
 
 @cfunc
@@ -313,5 +331,8 @@ def join_pairs(lattice: LatticeRef, kinds: Bytes, left: u8, right: u8) -> cython
     cuts: Bytes = lattice.cuts
     position: size
     if lattice.all_kinds & left:
-        for position in range((lattice.length + 15) & -16):  # into the margin, to leave no scalar tail
-            cuts[position] &= (kinds[position - 1] & left == 0) | (kinds[position] & right == 0)
+        for position in range(0, lattice.length, 16):  # on into the margin
+            apart: Vector = either(
+                lacks_kind(kinds + position - 1, left), lacks_kind(kinds + position, right)
+            )
+            store(cuts + position, both(load(cuts + position), apart))

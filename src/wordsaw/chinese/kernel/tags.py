@@ -4,12 +4,12 @@ import cython
 from cython import address, cast, cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memset
-from cython.cimports.wordsaw.columns.cpu import unlikely
+from cython.cimports.wordsaw.columns.cpu import Vector, repeat8, store, unlikely, without
 
 if not cython.compiled:
-    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, join_pairs
+    from wordsaw.chinese.kernel.lattice import Lattice, LatticeRef, join_pairs, lacks_kind
     from wordsaw.chinese.kernel.overlaps import HIDDEN, WordBounds
-    from wordsaw.chinese.kernel.tag_model import TagModelRef, tag_run
+    from wordsaw.chinese.kernel.tag_model import STATES, Routes, TagModelRef, tag_run
     from wordsaw.chinese.kernel.trie import (
         ALPHANUMERIC,
         BY_USER,
@@ -85,43 +85,53 @@ def tag_ascii(lattice: LatticeRef, start: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def list_runs(lattice: Lattice, starts: Positions) -> size:
-    """List where two or more lone characters start, and return the number of such runs."""
-    alone: Bytes = lattice.alone
-    count: size = 0
+def list_runs(alone: Bytes, lone: Positions, count: size) -> size:
+    """Keep those of the `lone` characters at which two or more start, and return their number."""
+    runs: size = 0
+    index: size
+    for index in range(count):
+        position: size = lone[index]
+        lone[runs] = position
+        runs += (alone[position - 1] == 0) & (alone[position + 1] != 0)
+    return runs
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def guess_ascii(lattice: LatticeRef) -> cython.void:
+    """Without the HMM, lone letters and digits are joined as English, and nothing else is guessed."""
+    join_pairs(lattice, lattice.alone, ALPHANUMERIC, ALPHANUMERIC)
     position: size
-    for position in range(lattice.length):
-        starts[count] = position
-        count += (alone[position - 1] == 0) & (alone[position] != 0) & (alone[position + 1] != 0)
-    return count
+    for position in range(0, lattice.length, 16):
+        guesses: Vector = without(repeat8(ENGLISH), lacks_kind(lattice.alone + position, ALPHANUMERIC))
+        store(lattice.guesses + position, guesses)
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
 def guess_tags(
-    trie: TrieRef, model: TagModelRef, scratch: JobRef, lattice: LatticeRef, use_hmm: cython.bint
+    trie: TrieRef, model: TagModelRef, scratch: JobRef, lattice: LatticeRef, count: size
 ) -> cython.void:
-    """Join the lone characters, and fill `guesses`."""
+    """Join the `count` lone characters that `follow_steps` listed, and fill `guesses`."""
     alone: Bytes = lattice.alone
-    guesses: Bytes = lattice.guesses
-    position: size
-    if not use_hmm:
-        join_pairs(lattice, alone, ALPHANUMERIC, ALPHANUMERIC)
-        for position in range(lattice.length):
-            guesses[position] = ENGLISH * (alone[position] & ALPHANUMERIC != 0)
-        return
-    memset(guesses, NO_TAG, lattice.length)
     starts: Positions = cast(Positions, lattice.probes)
+    memset(lattice.guesses, NO_TAG, lattice.length)
+    count = list_runs(alone, starts, count)
+    routes = cython.declare(Routes[2])
     index: size
-    for index in range(list_runs(lattice[0], starts)):
-        position = starts[index]
-        if whole_word_length(trie, lattice, position):
+    for index in range(STATES if count else 0):
+        routes[0].scores[index] = routes[1].scores[index] = -INFINITY
+    for index in range(count):
+        position: size = starts[index]
+        starts_word: cython.bint = (lattice.pairs[position] > -INFINITY) | (lattice.triples[position] != 0)
+        if unlikely(starts_word) and whole_word_length(trie, lattice, position):
             continue
         while alone[position]:
             if alone[position] == HAN:
                 end: size = skip_kinds(alone, position, HAN)
-                tag_run(model, scratch, lattice, position, end)
+                tag_run(model, routes, scratch, lattice, position, end)
                 position = end
             else:
                 position = tag_ascii(lattice, position)
@@ -134,7 +144,7 @@ def guess_tags(
 def node_of_word(trie: TrieRef, lattice: LatticeRef, start: size, length: size) -> u32:
     """The node of a word that the route took. For any other word it is 0, or does not count."""
     if unlikely(length > 3):
-        return descend(trie, WORDS, lattice.points + start, length)
+        return 0 if lattice.guesses[start] else descend(trie, WORDS, lattice.points + start, length)
     nodes = cython.declare(u32[4])
     nodes[1], nodes[3] = trie.characters[lattice.units[start]].node, lattice.triples[start]
     nodes[2] = lattice.pair_nodes[start] & -cast(u32, lattice.pairs[start] > -INFINITY)

@@ -7,7 +7,7 @@ from cython import address, cast, cfunc, declare, exceptval, inline, nogil, poin
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.libc.stdint import INT32_MAX
 from cython.cimports.libc.string import memcpy
-from cython.cimports.wordsaw.columns.cpu import likely
+from cython.cimports.wordsaw.columns.cpu import likely, unlikely
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import (
@@ -112,17 +112,33 @@ def tag_texts(names: list[str]) -> bytearray:
 @nogil
 @exceptval(check=False)
 def write_tags(job: JobRef, cutter: Cutter, texts: pointer[TagText]) -> cython.void:
+    """Append the tag of each word."""
     points: Points = cutter.points()
+    bounds: WordBounds = cutter.bounds
+    tags: pointer[u32] = cutter.tags
+    ends: pointer[i64] = cast(pointer[i64], reserve(job, TAG_ENDS, cutter.count))
+    if not ends or not reserve(job, TAG_BYTES, 8 * cutter.count):
+        return
+    lane: LaneRef = job.lanes + TAG_BYTES
+    utf8: Bytes = lane.data
+    used: size = lane.used
+    count: size = 0
     index: size
     for index in range(cutter.count):
-        text: pointer[TagText] = texts + cutter.tags[index]
-        out: Bytes = cast(Bytes, reserve(job, TAG_BYTES, text.length + 8))
-        if out and points[cutter.bounds[index]] != ROW_END:
-            store64(out, text.head)
-            if text.length > 8:
-                memcpy(out, text.data, text.length)
-            job.lanes[TAG_BYTES].used += text.length
-            mark_end(job, TAG_ENDS, job.lanes[TAG_BYTES].used)
+        text: TagText = texts[tags[index]]
+        store64(utf8 + used, text.head)
+        if unlikely(text.length > 8):
+            lane.used = used
+            if not reserve(job, TAG_BYTES, text.length + 8 * cutter.count):
+                return
+            utf8 = lane.data
+            memcpy(utf8 + used, text.data, text.length)
+        if likely(points[bounds[index]] != ROW_END):
+            used += text.length
+            ends[count] = used
+            count += 1
+    lane.used = used
+    job.lanes[TAG_ENDS].used += count
 
 
 @cfunc
