@@ -159,7 +159,7 @@ def with_damaged_lanes(random: Random, rows: BatchRows) -> None:
             first, [text(random) for _ in range(len(first[1]) // 8 - 1)], random.random() < 0.2, True
         ),
         lambda: trim_spans(first, numbers("i", random.randrange(9)), {random.randrange(-1, 9): (1, 2)}, True),
-        lambda: positions_of(first, random.randbytes(random.randrange(5))),
+        lambda: positions_of(first, set(random.randbytes(random.randrange(5)))),
         lambda: rows_at_limit(first, second or first, 2),
     ):
         with suppress(ValueError, IndexError):

@@ -1,4 +1,3 @@
-from wordsaw.batches.kernel.objects import first_text as first_text
 from wordsaw.batches.kernel.plans import STRATEGIES as STRATEGIES
 from wordsaw.batches.kernel.plans import CallPlan as CallPlan
 from wordsaw.batches.kernel.rows import BatchRows as BatchRows

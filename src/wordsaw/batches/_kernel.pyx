@@ -1,5 +1,4 @@
 include "../columns/kernel/native.py"
-include "../columns/kernel/jobs.py"
 include "../columns/kernel/objects.py"
 include "kernel/plans.py"
 include "kernel/sides.py"

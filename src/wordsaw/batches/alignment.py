@@ -6,7 +6,7 @@ from operator import index
 from typing import Any, NamedTuple, Self, overload
 
 from wordsaw.batches._kernel import BatchRows, CallPlan, join_items, widen_spans
-from wordsaw.batches.inputs import Inputs, SplitTexts, each_text
+from wordsaw.batches.inputs import Inputs, SplitTexts
 from wordsaw.batches.options import BatchOptions
 from wordsaw.batches.scanning import scan_rows
 from wordsaw.batches.trimming import spellings, trimmed
@@ -206,7 +206,7 @@ class Encodings(Sequence[Encoding]):
 
     def _widened(self, texts: Texts, tokens: Tokens) -> Tokens:
         tokens, berts = trimmed(self.engine, texts, tokens), self.engine.pipeline.switches is not None
-        spans = widen_spans(tokens, each_text(texts), isinstance(texts, SplitTexts), berts)
+        spans = widen_spans(tokens, texts, isinstance(texts, SplitTexts), berts)
         tokens = Tokens(tokens.ids, tokens.row_splits, spans, tokens.word_ids)
         return join_items(tokens, texts.counts) if isinstance(texts, SplitTexts) else tokens
 

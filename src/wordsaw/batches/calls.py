@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from wordsaw.batches._kernel import CallPlan
 from wordsaw.batches.batch import Batch
 from wordsaw.batches.inputs import read_split_texts, read_texts
 from wordsaw.batches.options import plan_for
@@ -21,11 +22,8 @@ class CallDefaults(Protocol):
     split_special_tokens: bool
 
 
-def encode_call(
-    engine: Engine, defaults: CallDefaults, text: object, text_pair: object, keywords: Mapping[str, Any]
-) -> Batch:
-    """Encode one text or many, alone or in pairs. `keywords` are `CallKeywords`."""
-    plan = plan_for(
+def plan_of(engine: Engine, defaults: CallDefaults, keywords: Mapping[str, Any]) -> CallPlan:
+    return plan_for(
         engine.templates,
         engine.pad_id,
         defaults.model_max_length,
@@ -35,6 +33,13 @@ def encode_call(
         defaults.split_special_tokens,
         **keywords,
     )
+
+
+def encode_call(
+    engine: Engine, defaults: CallDefaults, text: object, text_pair: object, keywords: Mapping[str, Any]
+) -> Batch:
+    """Encode one text or many, alone or in pairs. `keywords` are `CallKeywords`."""
+    plan = plan_of(engine, defaults, keywords)
     inputs = (read_split_texts if keywords.get("is_split_into_words") else read_texts)(text, text_pair)
     rows = scan_rows(engine, plan, inputs)
     batch = Batch()

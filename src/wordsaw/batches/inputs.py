@@ -1,12 +1,10 @@
 """The forms in which texts reach a call: one or many, alone or in pairs, whole or split into words."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
-from wordsaw.batches._kernel import MARKS, first_text
-from wordsaw.columns._kernel import Block
+from wordsaw.batches._kernel import MARKS
 from wordsaw.columns.texts import Texts
 
 
@@ -118,19 +116,3 @@ def check_same_count(firsts: int, seconds: int) -> None:
             f"text has {firsts} rows and text_pair has {seconds}, so row {min(firsts, seconds)} has no "
             "partner. Pass one second text for each first text."
         )
-
-
-def text_at(texts: Texts, row: int) -> str:
-    """One row of a column as `str`."""
-    source = texts.sources[bisect_right(texts.sources, row, key=lambda source: source.first) - 1]
-    if items := getattr(source, "items", None):
-        return items[row]  # type: ignore[no-any-return]
-    block = Block(())
-    block.load(source, row - source.first, 1)
-    return first_text(block)  # type: ignore[no-any-return]
-
-
-def each_text(texts: Texts) -> Iterator[str]:
-    for source in texts.sources:
-        rows = range(source.first, source.first + source.count)
-        yield from getattr(source, "items", None) or (text_at(texts, row) for row in rows)

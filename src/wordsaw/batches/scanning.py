@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import sub
 
 from wordsaw.batches._kernel import MARKS, BatchRows, CallPlan, join_items, rows_at_limit
-from wordsaw.batches.inputs import Inputs, SplitTexts, text_at
+from wordsaw.batches.inputs import Inputs, SplitTexts
 from wordsaw.batches.trimming import trimmed
 from wordsaw.columns.texts import Texts
 from wordsaw.scanner.engine import Engine, ScanOptions, Tokens
@@ -19,7 +19,7 @@ def scan_rows(engine: Engine, plan: CallPlan, inputs: Inputs) -> BatchRows:
     if plan.spare_token_matters and not isinstance(inputs.first, SplitTexts):
         undecided = rows_at_limit(first, second, plan.scanning.limit)
         if undecided:
-            pairs = [(row, text_at(inputs.first, row), text_at(inputs.second, row)) for row in undecided]
+            pairs = [(row, inputs.first[row], inputs.second[row]) for row in undecided]
             marked = bytearray(marks or len(inputs.first))
             for row in _rows_with_longer_first(engine, plan, pairs):
                 marked[row] |= MARKS["first is longer"]
@@ -36,7 +36,7 @@ def _scan_side(engine: Engine, plan: CallPlan, texts: Texts) -> Tokens:
 
 
 def _rows_with_longer_first(
-    engine: Engine, plan: CallPlan, pairs: list[tuple[int, str, str]]
+    engine: Engine, plan: CallPlan, pairs: list[tuple[int, str | None, str | None]]
 ) -> Iterator[int]:
     """Count on, with ever higher limits, so that the cost follows the shorter text of each pair."""
     limit = plan.scanning.limit

@@ -1,16 +1,16 @@
 """How tokens are spelled in their text, and their spans without the spaces at their ends."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import product
 from typing import NamedTuple
 
 from wordsaw.batches._kernel import positions_of, trim_spans
-from wordsaw.batches.inputs import text_at
 from wordsaw.columns.texts import Texts, TextsLike
-from wordsaw.scanner.added_tokens import AddedToken
+from wordsaw.scanner.added_tokens import WHITE_SPACE, AddedToken
 from wordsaw.scanner.engine import Engine, Tokens, blanks_of
 from wordsaw.scanner.splitters import ByteLevel
+from wordsaw.scanner.subwords import Unigram
 
 
 class Occurrence(NamedTuple):
@@ -19,7 +19,7 @@ class Occurrence(NamedTuple):
     text: str
     start: int
     end: int
-    is_last: bool  # of its row
+    next_start: int | None  # that of the next token in its row
 
 
 def trimmed(engine: Engine, texts: TextsLike | Texts, tokens: Tokens) -> Tokens:
@@ -40,9 +40,9 @@ def trimmed(engine: Engine, texts: TextsLike | Texts, tokens: Tokens) -> Tokens:
 def _after_prefix_spaces(engine: Engine, texts: Texts, tokens: Tokens) -> Iterator[int]:
     """The positions of the tokens that follow an added token, and start with a space that the text lacks."""
     ids, added = memoryview(tokens.ids).cast("i"), engine.pipeline.added
-    for found in _occurrences(texts, tokens, engine.added_flags):
+    for found in _occurrences(texts, tokens, added):
         if (
-            not found.is_last
+            found.next_start is not None
             and ids[found.position + 1] not in added
             and not found.text.startswith(" ", found.end)
         ):
@@ -52,14 +52,20 @@ def _after_prefix_spaces(engine: Engine, texts: Texts, tokens: Tokens) -> Iterat
 def spellings(engine: Engine, texts: Texts, tokens: Tokens) -> dict[int, str]:
     """What tokens matched, by their positions, where that can differ from their spelling in the vocabulary.
 
-    An added token is spelled in normalised form, and with the white space that it took up.
+    An added token is spelled in normalised form, and with the white space that it took up. Unigram's unknown
+    token is spelled as the characters that it stands for.
     """
-    spelled = {}
+    spelled, model = {}, engine.pipeline.model
     for found in _occurrences(texts, tokens, engine.respelled_ids):
-        spelling = _added_spelling(
-            engine, engine.pipeline.added[found.id], found.text[found.start : found.end]
-        )
-        if spelling is not None:
+        token = engine.pipeline.added.get(found.id)
+        spelling = token and _added_spelling(engine, token, found.text[found.start : found.end])
+        if spelling is None and isinstance(model, Unigram) and found.id == model.unknown_id:
+            # A composed character's span has only its first source, so this reads on to the next token.
+            normal = engine.normalize(
+                found.text[found.start : found.next_start and max(found.end, found.next_start)]
+            )
+            spelling = "".join(c for c in normal if c not in model.vocab and c not in WHITE_SPACE)
+        if spelling:
             spelled[found.position] = spelling
     return spelled
 
@@ -76,13 +82,14 @@ def _added_spelling(engine: Engine, token: AddedToken, matched: str) -> str | No
     return None
 
 
-def _occurrences(texts: Texts, tokens: Tokens, wanted: bytes) -> Iterator[Occurrence]:
-    """The tokens whose byte in `wanted` is set."""
+def _occurrences(texts: Texts, tokens: Tokens, wanted: Collection[int]) -> Iterator[Occurrence]:
+    """The tokens whose ids are `wanted`."""
     ids, spans = memoryview(tokens.ids).cast("i"), memoryview(tokens.spans).cast("i")
     ends, row, text = memoryview(tokens.row_splits).cast("q"), -1, ""
     for position in positions_of(tokens, wanted):
         if position >= ends[row + 1]:
             row = bisect_right(ends, position) - 1
-            text = text_at(texts, row)
+            text = texts[row] or ""
         start, end = spans[2 * position : 2 * position + 2]
-        yield Occurrence(position, ids[position], text, start, end, position + 1 == ends[row + 1])
+        next_start = spans[2 * position + 2] if position + 1 < ends[row + 1] else None
+        yield Occurrence(position, ids[position], text, start, end, next_start)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from wordsaw.columns._kernel import Buffer
 from wordsaw.columns.ragged import ID_LANES, WORD_LANES, RaggedWords
 from wordsaw.columns.texts import Texts, TextsLike
-from wordsaw.columns.threads import Kernel, run, thread_count
+from wordsaw.columns.threads import Kernel, run
 from wordsaw.scanner._kernel import Scanner
 from wordsaw.scanner.added_tokens import WHITE_SPACE
 from wordsaw.scanner.building import build_pieces, build_scanner
@@ -87,10 +87,6 @@ class Engine:
         self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
     ) -> Tokens:
         """The tokens of each text. A null has none. Spans are not trimmed."""
-        if options[2:] == PLAIN[2:] and (threads is None or thread_count(threads)):
-            few = self.scanner.scan_few(texts, options.add_special, options.split_special, False)
-            if few:
-                return Tokens(Buffer(few[0]), Buffer(few[1]))
         kernel = partial(self.scanner.scan_block, (*options, False, False))
         return Tokens(*run(kernel, Texts(texts), _TOKEN_LANES, threads))
 
@@ -149,21 +145,18 @@ class Engine:
         return Decoder(self.tokens, self.pipeline)
 
     @cached
-    def respelled_ids(self) -> bytes:
-        """A byte for each id, set for an added token that can be spelled otherwise than it was added."""
-        return _flags(
+    def respelled_ids(self) -> frozenset[int]:
+        """The ids of the tokens that a text can spell otherwise than `tokens` does."""
+        respelled = {
             id
             for id, token in self.pipeline.added.items()
             if token.lstrip
             or token.rstrip
             or token.content.strip() != token.content
             or (token.normalized and self.normalize(token.content) != token.content)
-        )
-
-    @cached
-    def added_flags(self) -> bytes:
-        """A byte for each id, set for an added token."""
-        return _flags(self.pipeline.added)
+        }
+        model = self.pipeline.model
+        return frozenset({*respelled, model.unknown_id} if isinstance(model, Unigram) else respelled)
 
     @cached
     def blanks(self) -> "array[int]":
@@ -184,14 +177,6 @@ def blanks_of(token: str) -> tuple[int, int]:
     """The spaces at the two ends of a token. A byte-level vocabulary spells a space "Ġ"."""
     spaced = token.replace("Ġ", " ")
     return len(token) - len(spaced.lstrip(WHITE_SPACE)), len(token) - len(spaced.rstrip(WHITE_SPACE))
-
-
-def _flags(ids: Iterable[int]) -> bytes:
-    chosen = list(ids)
-    flags = bytearray(max(chosen, default=-1) + 1)
-    for number in chosen:
-        flags[number] = True
-    return bytes(flags)
 
 
 def word_kernel(scanner: Scanner, spans: bool, split_special: bool = False) -> Kernel:

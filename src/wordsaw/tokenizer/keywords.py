@@ -28,6 +28,10 @@ class LoadKeywords(TypedDict, total=False):
     do_basic_tokenize: bool | None
     never_split: Sequence[str] | set[str] | None
     max_input_chars_per_word: int | None
+    add_prefix_space: bool | None
+    trim_offsets: bool | None
+    keep_accents: bool | None
+    split_by_punct: bool | None
     bos_token: TokenLike | None
     eos_token: TokenLike | None
     unk_token: TokenLike | None

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 from wordsaw.scanner.added_tokens import AddedToken
 from wordsaw.scanner.engine import Engine
-from wordsaw.tokenizer.vocabulary import as_added
+from wordsaw.tokenizer.additions import as_added
 
 
 class HasRoles(Protocol):

@@ -6,9 +6,9 @@ import os
 from _thread import allocate_lock
 from collections.abc import Iterable, Mapping, Sequence
 from operator import index
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, Unpack, overload
 
-from wordsaw.batches.calls import encode_call
+from wordsaw.batches.calls import encode_call, plan_of
 from wordsaw.batches.options import amount, is_left
 from wordsaw.columns.forms import column_form
 from wordsaw.columns.ragged import Ragged, view
@@ -20,17 +20,18 @@ from wordsaw.scanner.added_tokens import ROLES, AddedToken
 from wordsaw.scanner.engine import Engine, ScanOptions
 from wordsaw.scanner.json_fields import checked_version
 from wordsaw.scanner.pipeline import Pipeline
+from wordsaw.scanner.subwords import WordPiece
 from wordsaw.scanner.vocabulary._kernel import tokens_of
+from wordsaw.tokenizer.additions import Additions, as_added
 from wordsaw.tokenizer.files.loading import load
 from wordsaw.tokenizer.roles import RoleId, RoleToken
-from wordsaw.tokenizer.vocabulary import Additions, as_added
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from wordsaw.batches.batch import Batch
-    from wordsaw.batches.options import CallKeywords, EncodeKeywords, SideName
+    from wordsaw.batches.options import CallKeywords, EncodeKeywords, Padding, SideName
     from wordsaw.columns.texts import TextsLike
     from wordsaw.tokenizer.keywords import CallTexts, IdRows, LoadKeywords, PretrainedKeywords, VocabSource
 
@@ -162,7 +163,10 @@ class Tokenizer(CompiledEncode):
     def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False) -> list[str]:
         """The pieces of one text, or of a pair."""
         engine = self.engine
-        return tokens_of(self._encode(engine, text, pair, add_special_tokens), engine.tokens)
+        ids = self._encode(engine, text, pair, add_special_tokens)
+        if isinstance(engine.pipeline.model, WordPiece) or engine.respelled_ids.isdisjoint(ids):
+            return tokens_of(ids, engine.tokens)
+        return encode_call(engine, self, text, pair, {"add_special_tokens": add_special_tokens}).tokens()
 
     def encode_batch(
         self,
@@ -258,6 +262,48 @@ class Tokenizer(CompiledEncode):
         from wordsaw.tokenizer.chunks import Chunker
 
         return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).spans(text)
+
+    def pad(
+        self,
+        encoded_inputs: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        padding: Padding = True,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        padding_side: SideName | None = None,
+        return_attention_mask: bool | None = None,
+        return_tensors: Literal["np", "pt"] | None = None,
+        verbose: bool = True,
+    ) -> Batch:
+        """Pad rows that are already encoded, given as a list of mappings or as a mapping of lists.
+
+        >>> tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw", "##s", "!"])
+        >>> tok.pad([{"input_ids": [2, 5, 3]}, {"input_ids": [2, 3]}])
+        {'input_ids': [[2, 5, 3], [2, 3, 0]], 'attention_mask': [[1, 1, 1], [1, 1, 0]]}
+        """
+        from wordsaw.batches.padding import pad_rows
+
+        keywords = {
+            "padding": padding,
+            "truncation": False,
+            "max_length": max_length,
+            "pad_to_multiple_of": pad_to_multiple_of,
+            "padding_side": padding_side,
+            "return_attention_mask": return_attention_mask,
+            "return_tensors": return_tensors,
+            "verbose": verbose,
+        }
+        return pad_rows(encoded_inputs, plan_of(self.engine, self, keywords).options)
+
+    def get_special_tokens_mask(
+        self, token_ids_0: Iterable[int], token_ids_1: None = None, already_has_special_tokens: bool = True
+    ) -> list[int]:
+        """1 for each id of an encoded row that is a special token, and 0 for the others."""
+        if token_ids_1 is not None or not already_has_special_tokens:
+            raise ValueError(
+                "this takes one encoded row. For texts, pass return_special_tokens_mask=True to a call."
+            )
+        special = set(self.all_special_ids)
+        return [int(index(number) in special) for number in token_ids_0]
 
     # Ids to text.
 

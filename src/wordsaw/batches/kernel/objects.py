@@ -1,16 +1,12 @@
 """Python objects from the integers of a field."""
 
-from typing import Any
-
 import cython
 from cython import cast, cfunc, declare, inline, pointer
 from cython.cimports.cpython.list import PyList_New
 from cython.cimports.cpython.ref import Py_INCREF, PyObject
-from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8, PyUnicode_FromKindAndData
 
 if not cython.compiled:
     from wordsaw.batches.kernel.plans import OFFSETS, WORDS, Ints
-    from wordsaw.columns.kernel.jobs import UTF8, Text, job_of
     from wordsaw.columns.kernel.native import i32, size, u32
     from wordsaw.columns.kernel.objects import integer, integer_list, put_item
 
@@ -46,13 +42,3 @@ def field_list(field: i32, values: Ints, count: size) -> object:
         else:
             put_item(result, index, integer(values[index]))
     return result
-
-
-def first_text(block: Any) -> Any:
-    """The first row that a `Block` has loaded, as `str`."""
-    text: Text = job_of(block).rows[0]
-    if not text.length:
-        return ""
-    if text.form == UTF8:
-        return PyUnicode_DecodeUTF8(cast(cython.p_char, text.data), text.length, "strict")
-    return PyUnicode_FromKindAndData(text.form, text.data, text.length)

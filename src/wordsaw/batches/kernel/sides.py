@@ -4,10 +4,11 @@ from typing import Any
 
 import cython
 from cython import address, cast, cfunc, declare, pointer
+from cython.cimports.libc.string import memset
 
 if not cython.compiled:
     from wordsaw.batches.kernel.plans import Ints
-    from wordsaw.columns.kernel.native import Memory, i32, i64, memory_of, size, u32
+    from wordsaw.columns.kernel.native import Memory, i32, i64, memory_of, size
 
 # Only a side that is `aligned` has spans and words.
 Side: Any = cython.struct(
@@ -79,14 +80,19 @@ def join_items(tokens: Any, counts: Any) -> Any:
     return tokens._replace(row_splits=splits, word_ids=words)
 
 
-def positions_of(tokens: Any, wanted: bytes) -> list[int]:
-    """Where the ids stand whose byte in `wanted` is set."""
+def positions_of(tokens: Any, wanted: Any) -> list[int]:
+    """Where the ids stand that are among the `wanted`."""
     side = declare(Side)
     read_side(tokens, address(side))
-    flags: Memory = memory_of(wanted)
+    sieve = declare(cython.char[4096])  # by the low bits of an id, whether it may be wanted
+    memset(sieve, 0, cython.sizeof(sieve))
+    low_bits: i32 = cython.sizeof(sieve) - 1
+    number: i32
+    for number in wanted:
+        sieve[number & low_bits] = True
     positions = []
     position: size
     for position in range(side.splits[side.count]):
-        if cast(u32, side.ids[position]) < flags.length and flags.data[side.ids[position]]:
+        if sieve[side.ids[position] & low_bits] and side.ids[position] in wanted:
             positions.append(position)
     return positions

@@ -6,19 +6,33 @@ from typing import Any
 
 from wordsaw.columns.ragged import Ragged
 from wordsaw.scanner.decoding._kernel import Joiner
-from wordsaw.scanner.decoding.steps import APOSTROPHES, PUNCTUATION, replace_all
+from wordsaw.scanner.decoding.steps import APOSTROPHES, PUNCTUATION, ByteLevelDecoder, as_bytes, replace_all
 from wordsaw.scanner.pipeline import Pipeline
+from wordsaw.scanner.subwords import BPE
 
 
 def join_tokens(tokens: Iterable[str], pipeline: Pipeline) -> str:
     if isinstance(tokens, str):
         raise TypeError("expected several tokens but got one str. Put it in a list.")
-    pieces = []
+    step, texts, pieces = pipeline.decoder, _added_as_text(pipeline), []
     for position, token in enumerate(tokens):
         if not isinstance(token, str):
             raise TypeError(f"token {position} is {type(token).__name__}, not str. For ids, use decode.")
-        pieces.append(pipeline.decoder.following(token) if position else pipeline.decoder.opening(token))
-    return "".join(pieces)
+        pieces.append(texts.get(token) or (step.following(token) if position else step.opening(token)))
+    return of_bytes("".join(pieces)) if step == ByteLevelDecoder() else "".join(pieces)
+
+
+def _added_as_text(pipeline: Pipeline) -> dict[str, str]:
+    """Beside a byte-level vocabulary, an added token is plain text, and this has the bytes of each."""
+    added = pipeline.added.values() if pipeline.decoder == ByteLevelDecoder() else ()
+    return {
+        token.content: as_bytes(token.content) for token in added if token.content not in pipeline.model.vocab
+    }
+
+
+def of_bytes(text: str) -> str:
+    """The text of the UTF-8 that has a byte for each of these characters."""
+    return text if text.isascii() else text.encode("latin-1").decode(errors="replace")
 
 
 def clean_up(text: str) -> str:
@@ -30,11 +44,12 @@ class Decoder:
     """Brings ids from any container to the compiled `Joiner`."""
 
     def __init__(self, tokens: list[str | None], pipeline: Pipeline) -> None:
-        step = pipeline.decoder
+        step, texts = pipeline.decoder, _added_as_text(pipeline)
+        self.in_bytes, self.may_clean = step == ByteLevelDecoder(), not isinstance(pipeline.model, BPE)
+        opening = [token and (texts.get(token) or step.opening(token)) for token in tokens]
+        following = opening if self.in_bytes else [t if t is None else step.following(t) for t in tokens]
         self.joiner = Joiner(
-            [token and step.opening(token) for token in tokens],
-            [token if token is None else step.following(token) for token in tokens],
-            [number for number, token in pipeline.added.items() if token.special],
+            opening, following, [id for id, token in pipeline.added.items() if token.special]
         )
 
     def decode(self, ids: Any, skip_special: bool, clean: bool) -> str | list[str]:
@@ -44,9 +59,11 @@ class Decoder:
             text = self.joiner.join_list(ids, skip_special)
         else:
             text = self._decode_any(ids, skip_special)
-        if not clean:
-            return text
-        return clean_up(text) if isinstance(text, str) else [each and clean_up(each) for each in text]
+        if self.in_bytes:
+            text = of_bytes(text) if isinstance(text, str) else [each and of_bytes(each) for each in text]
+        if clean and self.may_clean:
+            text = clean_up(text) if isinstance(text, str) else [each and clean_up(each) for each in text]
+        return text
 
     def _decode_any(self, ids: Any, skip_special: bool) -> Any:
         if isinstance(ids, Ragged):

@@ -6,21 +6,21 @@ from wordsaw.advice import warn
 from wordsaw.hub import ModelFiles
 from wordsaw.scanner.added_tokens import ROLES, AddedToken
 from wordsaw.scanner.json_fields import LISTS, Fields
+from wordsaw.tokenizer.additions import Additions, as_added
 from wordsaw.tokenizer.files.families import Family
-from wordsaw.tokenizer.vocabulary import Additions, as_added
+from wordsaw.tokenizer.files.finding import Found
 
 
 class DeclaredTokens:
     """Tokens with a role, other special tokens, and added tokens under the ids that the files state."""
 
-    def __init__(
-        self, files: ModelFiles | None, file: Fields, config: Fields, options: Fields, family: Family | None
-    ) -> None:
+    def __init__(self, found: Found, options: Fields) -> None:
+        files, file, config, family = found.files, found.file, found.config, found.family
         self.roles: dict[str, AddedToken] = {}
         self.extra: list[AddedToken] = []
         self.added: dict[int, AddedToken] = {}
         self.stored = [(item.get("id", int), item.token()) for item in file.children("added_tokens")]
-        self.trims = bool(family and family.trims)
+        self.strips_mask = bool(family and family.strips_mask)
         stored_pad = file.child("padding").get("pad_token", str, None)
         self._read_special(Fields(family.roles if family else {"pad_token": stored_pad}, file.origin))
         self._read_special(config)
@@ -29,6 +29,8 @@ class DeclaredTokens:
         if older and (path := older.find("special_tokens_map.json")):
             self._read_special(Fields(older.json("special_tokens_map.json"), path), legacy=True)
         self._read_special(options)
+        if family:
+            self._add_usual_extras(found, family)
         if older:
             self._read_legacy_added(older)
             self.added.update(self.stored)
@@ -50,13 +52,21 @@ class DeclaredTokens:
                 self.roles.pop(role, None)
                 continue
             self.roles[role] = _special_token(value, f"{source.origin}: {role}")
-            if self.trims and role == "mask_token" and isinstance(value, str):
+            if self.strips_mask and role == "mask_token" and isinstance(value, str):
                 self.roles[role].lstrip = True
         if isinstance(extra, dict) or not extra:
             extra = () if legacy and self.extra else source.get("additional_special_tokens", LISTS, ())
         if extra:
             found = [_special_token(item, f"{source.origin}: a special token") for item in extra]
             self.extra = list(dict.fromkeys(self.extra + found)) if legacy else found
+
+    def _add_usual_extras(self, found: Found, family: Family) -> None:
+        """The special tokens that a SentencePiece model or the class brings, if no others are declared."""
+        usual = family.extra_special if found.controls is None else found.controls
+        if not self.extra:
+            self.extra = [
+                AddedToken(token, special=True) for token in (*usual, *family.sentinels(found.config))
+            ]
 
     def _read_legacy_added(self, files: ModelFiles) -> None:
         listed = Fields(files.json("added_tokens.json"), files.find("added_tokens.json") or "")
