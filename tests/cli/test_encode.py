@@ -40,7 +40,7 @@ def test_text_becomes_numpy_files_without_loading_a_heavy_library(line, tmp_path
 def test_a_stopped_run_resumes_to_the_same_bytes(command, line, tmp_path, stop):
     line += [write(tmp_path / "a.txt", sentences(3000)), "--shard-size", "2kB", "-o"]
     with subprocess.Popen([sys.executable, "-m", "wordsaw", *line, tmp_path / "out"]) as process:
-        while not any((tmp_path / "out").glob("part-*")) and process.poll() is None:
+        while not any((tmp_path / "out").glob("_unfinished/*.shard")) and process.poll() is None:
             time.sleep(0.001)
         process.send_signal(getattr(signal, stop))
     assert not (tmp_path / "out/_manifest.json").exists()

@@ -1,11 +1,13 @@
 """`wordsaw stats`."""
 
 import json
+from collections import Counter
 
 import pytest
 
 from tests.conftest import without_styles
-from tests.datasets.samples import write, write_vocabulary
+from tests.datasets.samples import VOCAB, sentences, write, write_vocabulary
+from wordsaw import Tokenizer
 from wordsaw.cli.main import main
 
 # 3, 4, 5, 12 and 40 tokens with [CLS] and [SEP]; six of the 54 without them are unknown.
@@ -56,3 +58,42 @@ def test_rare_unknown_words_are_forgotten_and_the_report_says_so(stats, monkeypa
         False,
         7,
     )
+
+
+def test_the_costliest_words_are_those_that_the_tokenizer_splits_most(stats):
+    texts = [*sentences(300), "[SEP]", "ab", "cd"]
+    tok, expected = Tokenizer(VOCAB), Counter()
+    for words in tok.words(texts):
+        for word in words:
+            expected[word] += len(tok.tokenize(word)) - 1
+    facts = json.loads(stats(texts, "--json", "--top", "9999"))
+    assert {entry["word"]: entry["extra_pieces"] for entry in facts["costly_words"]} == +expected
+    assert [entry["extra_pieces"] for entry in facts["costly_words"]] == sorted((+expected).values())[::-1]
+    assert "2  saws: 2 x saw ##s\n" in stats(["saws Saws"])
+
+
+def test_cheap_words_are_forgotten_and_the_report_says_so(stats, monkeypatch):
+    monkeypatch.setattr("wordsaw.datasets.costly_words.MOST_WORDS", 8)
+    facts = json.loads(stats([f"abcde {number}" for number in range(10, 99)], "--json", "--top", "1"))
+    assert facts["costly_words"] == [
+        {"word": "abcde", "count": 89, "extra_pieces": 356, "pieces": ["a", "##b", "##c", "##d", "##e"]}
+    ]
+    assert not facts["costly_words_exact"]
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"])
+def test_words_are_found_among_pieces_that_mark_spaces(stats, name):
+    facts = json.loads(stats(["The wordsaw, the wordsaw; a naïveté."], "--json", "-m", name))
+    assert {entry["word"]: entry["count"] for entry in facts["costly_words"]} == {"wordsaw": 2, "naïveté": 1}
+
+
+@pytest.mark.parametrize("options", [[], ["--no-special-tokens"]])
+@pytest.mark.parametrize("form", ["parquet", "numpy"])
+def test_a_folder_of_ids_gives_the_figures_of_its_texts(stats, tmp_path, capsys, form, options):
+    expected = json.loads(stats([*TEXTS, "saws"], "--json", *options)) | {"unknown_words": []}
+    model, folder = str(tmp_path / "vocab.txt"), str(tmp_path / "ids")
+    assert main(["encode", str(tmp_path / "a.jsonl"), "-m", model, "-o", folder, "--format", form]) == 0
+    capsys.readouterr()
+    assert main(["stats", folder, "--json", *options]) == 0
+    assert json.loads(capsys.readouterr().out) == expected

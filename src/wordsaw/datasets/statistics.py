@@ -1,4 +1,4 @@
-"""What a tokenizer makes of a corpus: how long the rows are, and which words it does not know."""
+"""What a tokenizer makes of a corpus: how long the rows are, and which words it splits or does not know."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy
 
-from wordsaw.datasets.rows import Column, lanes, take_rows, to_list
+from wordsaw.columns.ragged import Ragged
+from wordsaw.datasets.costly_words import CostlyWords
+from wordsaw.datasets.rows import Column, take_rows, to_list
 
 if TYPE_CHECKING:
     from wordsaw.tokenizer.tokenizer import Tokenizer
@@ -25,25 +27,32 @@ class Cut(NamedTuple):
 
 
 class Statistics:
-    """Totals over the texts that were added. Lengths count the special tokens unless told not to."""
+    """Totals over the rows that were added. The length of each counts `special` tokens round its text."""
 
-    def __init__(self, tokenizer: "Tokenizer", add_special_tokens: bool, threads: int | None) -> None:
-        self.tokenizer, self.add_special_tokens, self.threads = tokenizer, add_special_tokens, threads
+    def __init__(self, tokenizer: "Tokenizer", special: int, threads: int | None) -> None:
+        self.tokenizer, self.special, self.threads = tokenizer, special, threads
+        self.unknown_id = -1 if tokenizer.unk_token_id is None else tokenizer.unk_token_id
+        self.costly_words = CostlyWords(tokenizer)
         self.lengths: Counter[int] = Counter()
         self.unknown_words: Counter[str] = Counter()
         self.null_rows = self.unknown_tokens = 0
         self.exact_words = True
 
-    def add(self, texts: Column) -> None:
-        ids = self.tokenizer.encode_batch(texts, self.add_special_tokens, threads=self.threads)
-        lengths = numpy.delete(numpy.diff(ids.row_splits), lanes(ids)[2])
-        self.null_rows += len(ids) - len(lengths)
-        self.lengths.update(_tally(lengths))
-        unknown = numpy.flatnonzero(ids.values == self.tokenizer.unk_token_id)
-        if len(unknown):
-            self.unknown_tokens += len(unknown)
+    def add_texts(self, texts: Column) -> None:
+        ids = self.tokenizer.encode_batch(texts, add_special_tokens=False, threads=self.threads)
+        if len(unknown := self.add_ids(ids, special=0)):
             rows = numpy.unique(ids.row_splits.searchsorted(unknown, "right") - 1)
             self.add_unknown_words(to_list(take_rows({"": texts}, rows)[""]))
+
+    def add_ids(self, ids: Ragged, special: int) -> Any:
+        """Rows that each have `special` tokens round their text. Return the places of the unknown tokens."""
+        lengths = numpy.delete(numpy.diff(ids.row_splits), ids.null_rows)
+        self.null_rows += len(ids) - len(lengths)
+        self.lengths.update(_tally(lengths + (self.special - special)))
+        self.costly_words.add(ids)
+        unknown = numpy.flatnonzero(ids.values == self.unknown_id)
+        self.unknown_tokens += len(unknown)
+        return unknown
 
     def add_unknown_words(self, texts: list[str]) -> None:
         """Only rows that hold an unknown token pay for offsets."""
@@ -51,7 +60,7 @@ class Statistics:
             texts, return_offsets_mapping=True, return_tensors="ragged", verbose=False, threads=self.threads
         )
         ids = batch["input_ids"]
-        unknown = numpy.flatnonzero(ids.values == self.tokenizer.unk_token_id)
+        unknown = numpy.flatnonzero(ids.values == self.unknown_id)
         row_starts = numpy.cumsum([0, *map(len, texts)])[ids.row_splits.searchsorted(unknown, "right") - 1]
         starts, ends = (batch["offset_mapping"].values[unknown] + row_starts[:, None]).T
         whole, single = "".join(texts), ends - starts == 1
@@ -75,8 +84,7 @@ class Statistics:
     @property
     def unknown_rate(self) -> float:
         """The share of the texts' own tokens, without the special ones round them."""
-        special = self.tokenizer.num_special_tokens_to_add() if self.add_special_tokens else 0
-        return self.unknown_tokens / max(self.tokens - special * self.rows, 1)
+        return self.unknown_tokens / max(self.tokens - self.special * self.rows, 1)
 
     def percentile(self, percent: int) -> int:
         """The least length that `percent` of the rows do not exceed."""

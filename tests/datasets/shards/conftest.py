@@ -1,4 +1,4 @@
-"""`wordsaw encode` in this process, which is quick and lets a test break things under it."""
+"""`wordsaw encode` and `embed` in this process, which is quick and lets a test break things under it."""
 
 import json
 
@@ -15,13 +15,18 @@ def vocabulary(tmp_path_factory):
 
 
 @pytest.fixture
-def encode(vocabulary, tmp_path, capsys):
+def job(tmp_path, capsys):
     """Writes to `tmp_path / to`, and returns the summary."""
 
-    def run(*arguments, to="out"):
+    def run(name, model, arguments, to):
         capsys.readouterr()
-        fixed = ["--json", "--model", vocabulary, "--output", tmp_path / to, "--shard-size", "2kB"]
-        run_command("encode", Parser("wordsaw encode", None), list(map(str, [*fixed, *arguments])))
+        fixed = ["--json", "--model", model, "--output", tmp_path / to, "--shard-size", "2kB"]
+        run_command(name, Parser(f"wordsaw {name}", None), list(map(str, [*fixed, *arguments])))
         return json.loads(capsys.readouterr().out)
 
     return run
+
+
+@pytest.fixture
+def encode(job, vocabulary):
+    return lambda *arguments, to="out": job("encode", vocabulary, arguments, to)

@@ -11,9 +11,15 @@ import psutil
 import pytest
 
 from tests.datasets.samples import contents, sentences, write
+from tests.models.tiny import embedder_folder
 from wordsaw.datasets.shards.cluster import connected
+from wordsaw.datasets.shards.ids import EncodeWork
 
-pytestmark = [pytest.mark.unsanitized, pytest.mark.skipif(sys.platform == "win32", reason="not tried there")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.unsanitized,
+    pytest.mark.skipif(sys.platform == "win32", reason="not tried there"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +57,9 @@ def test_a_command_joins_and_writes_the_same_bytes_though_a_worker_is_killed(
     ]
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(command, "encode", *line, *options)
-        while not (any((tmp_path / "out").glob("part-*")) and (victims := writers(tmp_path / "out"))):
+        while not (
+            any((tmp_path / "out").glob("_unfinished/*.shard")) and (victims := writers(tmp_path / "out"))
+        ):
             assert not run.done(), run.result()
             time.sleep(0.005)
         victims[0].kill()
@@ -65,6 +73,30 @@ def test_a_broken_line_is_named_as_without_ray(ray, encode, tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"text": "a"}\n{')
     with pytest.raises(ValueError, match=r"^[^ ]*a\.jsonl, line 2: broken JSON"):
         encode(path, "--engine", "ray")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_task_that_always_kills_its_worker_is_given_up(ray, encode, tmp_path, monkeypatch):
+    class Deadly(EncodeWork):
+        def start(self, rows, keep):
+            with open(tmp_path / "tries", "a") as file:
+                file.write("x")
+            os._exit(1)
+
+    monkeypatch.setattr("wordsaw.cli.commands.encode.EncodeWork", Deadly)
+    with pytest.raises(RuntimeError, match=r"at most 4 times: .*died.* begins in \S*a\.txt"):
+        encode(write(tmp_path / "a.txt", ["a"]), "--engine", "ray")
+    assert (tmp_path / "tries").read_text() == "xxxx"
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_vectors_and_skipped_rows_are_the_same_as_without_ray(ray, job, tmp_path):
+    model, path = embedder_folder(tmp_path / "model"), write(tmp_path / "a.jsonl", sentences(100))
+    path.write_bytes(path.read_bytes() + b"{")
+    for engine in ("ray", "local"):
+        line = [path, "--chunk", 20, "--skip-bad-rows", "--engine", engine, "--threads", 1]
+        assert job("embed", model, line, engine)["skipped_rows"] == 1
+    assert contents(tmp_path / "ray") == contents(tmp_path / "local")
 
 
 def test_a_local_ray_keeps_to_this_machine(ray):

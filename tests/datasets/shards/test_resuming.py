@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from tests.datasets.samples import VOCAB, contents, sentences, write
-from wordsaw import TextDataset
+from wordsaw import EncodedCorpus, TextDataset
 from wordsaw.datasets.shards.folder import Folder
 
 TEXTS = sentences(150)
@@ -56,7 +56,7 @@ def test_a_run_resumes_from_the_state_before_each_change_to_the_folder(encode, t
 
     with monkeypatch.context() as patch:
         patch.setattr(
-            "wordsaw.datasets.shards.workers.Workers.commit_later", lambda _, shard, last: shard.commit(last)
+            "wordsaw.datasets.shards.pool.ShardPool.commit_later", lambda _, shard, last: shard.commit(last)
         )
         for name in ("replace", "remove", "rmdir"):
             patch.setattr(os, name, after_a_copy(getattr(os, name)))
@@ -75,12 +75,12 @@ def test_a_run_resumes_from_the_state_before_each_change_to_the_folder(encode, t
 @pytest.mark.parametrize("ending", ["txt", "jsonl", "csv", "parquet", "arrow"])
 def test_after_a_full_disk_the_same_command_goes_on(encode, stop_early, tmp_path, ending):
     stop_early(path := write(tmp_path / f"a.{ending}", TEXTS))
-    (first,) = (tmp_path / "out").glob("part-*")
+    (first,) = (tmp_path / "out").rglob("*.shard")
     written = first.stat().st_ino
     with pytest.raises(ValueError, match="unfinished"):
         TextDataset(tmp_path / "out")
     assert encode(path)["earlier_shards"] == 1
-    assert first.stat().st_ino == written
+    assert min((tmp_path / "out").glob("part-*")).stat().st_ino == written
     encode(path, to="whole")
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
@@ -92,6 +92,29 @@ def test_a_finished_output_is_left_alone_and_a_lost_shard_is_made_again(encode, 
     (tmp_path / "out/part-00001-000000.parquet").unlink()
     assert encode(source)["earlier_shards"] == shards - 1
     assert contents(tmp_path / "out") == whole
+
+
+@pytest.mark.parametrize("form", ["parquet", "arrow", "numpy"])
+def test_no_other_reader_finds_a_part_of_an_unfinished_output(stop_early, source, tmp_path, form):
+    stop_early(source, "--format", form)
+    assert os.listdir(tmp_path / "out") == ["_unfinished"]
+    assert {path.suffix for path in (tmp_path / "out").rglob("*")} <= {"", ".receipt", ".shard", ".part"}
+    with pytest.raises(ValueError, match="unfinished"):
+        EncodedCorpus(tmp_path / "out")
+
+
+def test_a_finished_output_may_have_its_input_moved_but_takes_no_more(encode, source, tmp_path):
+    shards, moved = encode(source)["shards"], source.rename(tmp_path / "moved.txt")
+    assert encode(moved)["earlier_shards"] == shards
+    with pytest.raises(ValueError, match=r"b\.txt is new"):
+        encode(moved, write(tmp_path / "b.txt", ["b"]))
+
+
+def test_files_that_nobody_touched_are_not_read_again(encode, stop_early, source, tmp_path, monkeypatch):
+    stop_early(source)
+    monkeypatch.setattr("wordsaw.datasets.shards.resuming.CLOCK_STEP_NS", -(10**9))
+    monkeypatch.setattr("wordsaw.datasets.shards.resuming.checksums_of", None)
+    assert encode(source)["earlier_shards"] == 1
 
 
 def edit_in_secret(source, folder):
@@ -106,7 +129,7 @@ def other_model(source, folder):
 
 
 def cut_a_shard(source, folder):
-    os.truncate(folder / "part-00000-000000.parquet", 10)
+    os.truncate(min([*folder.glob("part-*"), *folder.rglob("*.shard")]), 10)
 
 
 @pytest.mark.parametrize("finished", [False, True])
@@ -115,7 +138,8 @@ def cut_a_shard(source, folder):
     [
         (lambda source, folder: ["--max-length", 8], "max_length was None, not 8"),
         (lambda source, folder: ["--format", "arrow"], "format was 'parquet'"),
-        (lambda source, folder: [write(source.with_name("b.txt"), ["b"])], r"b\.txt is new"),
+        (lambda source, folder: ["--word-ids"], "word_ids was False, not True"),
+        (lambda source, folder: ["--split-special-tokens"], "its tokenizer"),
         (lambda source, folder: write(source, TEXTS[1:]) and [], r"a\.txt has changed"),
         (edit_in_secret, r"a\.txt has changed"),
         (other_model, "its tokenizer"),

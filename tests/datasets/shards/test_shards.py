@@ -111,8 +111,8 @@ def test_the_manifest_records_how_the_output_was_made(encode, tmp_path, tok):
         ("a.parquet", {"text": [5]}, "", "'text' is int64, not text"),
         ("a.csv", {"text": ["x"], "n": ["y"]}, "--keep n:int64", "'n' does not fit the type int64"),
         ("a.csv", {"text": ["x"], "input_ids": ["y"]}, "--keep input_ids", "cannot keep"),
-        ("a.txt", {"text": ["x"]}, "--windows", "--max-length"),
-        ("a.txt", {"text": ["x"]}, "--stride 2", "--windows"),
+        ("a.txt", {"text": ["x"]}, "--windows", "max_length"),
+        ("a.txt", {"text": ["x"]}, "--stride 2", "windows=True"),
         ("a.txt", {"text": ["x"]}, "--max-length 1", "special tokens"),
     ],
 )
@@ -120,3 +120,34 @@ def test_what_cannot_be_encoded_is_refused(encode, tmp_path, name, columns, opti
     with pytest.raises(ValueError, match=message):
         encode(write(tmp_path / name, columns), *options.split())
     assert not (tmp_path / "out/_manifest.json").exists()
+
+
+@pytest.mark.parametrize("ending", ["txt", "jsonl", "parquet"])
+def test_special_tokens_in_the_texts_are_counted_and_can_be_split(encode, tmp_path, tok, ending):
+    texts = ["a [SEP] b [[MASK]][SEP]", "[SE", "P] [sep] [", *TEXTS, "[UNK]"]
+    path = write(tmp_path / f"a.{ending}", texts)
+    for options in ([], ["--split-special-tokens"]):
+        assert encode(path, *options, to=str(len(options)))["special_tokens_in_text"] == 4
+        expected = tok(texts, split_special_tokens=bool(options))["input_ids"]
+        assert [row["input_ids"] for row in read_output(tmp_path / str(len(options)))] == expected
+
+
+def test_word_ids_are_the_tokenizers(encode, tmp_path, tok):
+    encode(write(tmp_path / "a.jsonl", [None, *TEXTS]), "--word-ids", "--max-length", 9, "--windows")
+    batch = tok(TEXTS, max_length=9, truncation=True, return_overflowing_tokens=True)
+    expected = [[-1 if word is None else word for word in row.word_ids] for row in batch.encodings]
+    assert [row["word_ids"] for row in read_output(tmp_path / "out")] == [None, *expected]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("stride", [0, 5])
+def test_windows_are_written_in_steps_of_bounded_size(encode, tmp_path, monkeypatch, form, stride):
+    path = write(tmp_path / "a.jsonl", ["a", None, "the saw " * 200, "b c", None, "d " * 50])
+    line = [path, "--keep", "text", "--max-length", 8, "--windows", "--stride", stride, "--offsets"]
+    encode(*line, "--format", form, to="whole")
+    monkeypatch.setattr("wordsaw.datasets.shards.ids.STEP_BYTES", 5000)
+    encode(*line, "--format", form)
+    assert read_output(tmp_path / "out") == read_output(tmp_path / "whole")
+    if form == "arrow":
+        file = pa.ipc.open_file(tmp_path / "out/part-00000-000000.arrow")
+        assert max(file.get_batch(number).nbytes for number in range(file.num_record_batches)) < 8000

@@ -1,4 +1,4 @@
-"""The same tasks on Ray Data. Workers read the input and write the shards, so they need the same paths."""
+"""The same tasks on Ray Data. ShardPool read the input and write the shards, so they need the same paths."""
 
 import logging
 import os
@@ -12,19 +12,26 @@ from unittest.mock import patch
 
 from wordsaw.columns.threads import thread_count
 from wordsaw.datasets.shards.folder import Folder
-from wordsaw.datasets.shards.job import Job, Progress
+from wordsaw.datasets.shards.job import CorpusJob, Progress
 from wordsaw.datasets.shards.plan import Task
-from wordsaw.datasets.shards.workers import Workers
+from wordsaw.datasets.shards.pool import ShardPool
 from wordsaw.extras import require
 
 # Ray reads the second when it is imported. With it off, Ray stays on loopback and seeks no route outward.
 PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+#: How often a task is started again after its worker has died. Ray Data would never give up.
+RETRIES = 3
 
 
 def on_ray(
-    address: str | None, workers: int | None, job: Job, tasks: Sequence[Task], progress: Progress
+    address: str | None,
+    workers: int | None,
+    gpus: int,
+    job: CorpusJob,
+    tasks: Sequence[Task],
+    progress: Progress,
 ) -> None:
-    """Join the cluster at `address`, or start one for this run alone."""
+    """Join the cluster at `address`, or start one for this run alone. Each task takes `gpus` GPUs."""
     require("ray", "ray", "pandas")
     folder = Folder(job.output.folder, job.output.format)
     left = [task for task in tasks if not folder.is_done(task.name)]
@@ -40,12 +47,20 @@ def on_ray(
         numbers = ray.data.range(len(left), override_num_blocks=len(left))
         work = partial(_work, ray.put(job), ray.put(left))
         compute = ray.data.TaskPoolStrategy(size=workers)
-        done = numbers.map(work, compute=compute).iter_batches(batch_size=None, prefetch_batches=0)
-        for batch in done:
-            for size, error in zip(batch["bytes"], batch["error"], strict=True):
-                if error:
-                    raise pickle.loads(bytes.fromhex(error))
-                progress(int(size), False)
+        done = numbers.map(work, compute=compute, num_gpus=gpus, max_retries=RETRIES)
+        try:
+            for batch in done.iter_batches(batch_size=None, prefetch_batches=0):
+                for size, error in zip(batch["bytes"], batch["error"], strict=True):
+                    if error:
+                        raise pickle.loads(bytes.fromhex(error))
+                    progress(int(size), False)
+        except ray.exceptions.RayError as error:
+            first = next((task for task in left if not folder.is_done(task.name)), left[0])
+            cause = str(error).strip().splitlines()[-1 if hasattr(error, "cause") else 0]
+            raise RuntimeError(
+                f"Ray gave up on a task, which it tries at most {RETRIES + 1} times: {cause} The first "
+                f"unfinished one begins in {first.spans[0].path}. Finished shards are kept."
+            ) from error
 
 
 def _work(job_at: Any, tasks_at: Any, row: dict[str, Any]) -> dict[str, Any]:
@@ -60,7 +75,7 @@ def _work(job_at: Any, tasks_at: Any, row: dict[str, Any]) -> dict[str, Any]:
                 raise FileNotFoundError(
                     f"a worker cannot see {path}. Mount the input and output on every node."
                 )
-        Workers(job, [task], 1, lambda size, earlier: None).run()
+        ShardPool(job, [task], 1, lambda size, earlier: None).run()
     except (ValueError, OSError) as error:  # sent as a value, since Ray would bury it in its own traces
         return {"bytes": 0, "error": pickle.dumps(error).hex()}
     return {"bytes": task.bytes, "error": ""}

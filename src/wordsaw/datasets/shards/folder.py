@@ -1,44 +1,51 @@
-"""The output folder: what it holds, whether a run may add to it, and how files enter it whole.
+"""The output folder: what it holds, and how files enter it whole.
 
-An unfinished folder has `_unfinished/`, with the plan, a receipt for each shard and the shards being written.
-A finished one has `_manifest.json`, which is the plan with the receipts.
+Until a job is finished, all that it has made lies in `_unfinished/`: the plan, and for each shard the shard
+itself, its receipt and its skipped rows. None of these names ends as a data file's does, so that no other
+program takes them for the output. Finishing moves the shards up and writes the manifest, which is the plan
+with the receipts. In an unfinished folder of 0.1.0, whole shards are already up and records end in `.json`.
 """
 
 import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import count, groupby
 from typing import Any, NamedTuple
 
-from wordsaw.datasets.files import MANIFEST, UNFINISHED
-from wordsaw.datasets.shards.writers import ENDINGS
+from wordsaw.datasets.shards.manifest import (
+    HARMLESS,
+    MANIFEST,
+    SKIPPED,
+    UNFINISHED,
+    Receipt,
+    read_record,
+    receipts_of,
+    size_of,
+)
+from wordsaw.datasets.shards.writers import ENDINGS, UNSEEN
 
-#: Rises when a reader of the output, or a resumed run, would otherwise go wrong.
-FORMAT_VERSION = 1
-HARMLESS = (".DS_Store", "lost+found", "Thumbs.db")
-ELSEWHERE = "Choose another folder, or delete this one to start again."
+SHARD_NAME = r"part-\d{5,}-\d{6,}"
 
 
-class Receipt(NamedTuple):
-    name: str
-    rows: int
-    null_rows: int
-    tokens: int
-    bytes: int
-    input_bytes: int  # after decompression
-    input_checksum: int
-    last_of_task: bool
+class Earlier(NamedTuple):
+    """What earlier runs wrote down about their job."""
+
+    record: dict[str, Any]
+    finished: bool
+    written_ns: int
 
 
 class Folder:
+    """Shards are named without their format's ending here, except in receipts."""
+
     def __init__(self, path: str, form: str) -> None:
         self.path, self.ending = os.path.abspath(path), ENDINGS[form]
-        self.manifest = os.path.join(self.path, MANIFEST)
+        self.manifest, self.skipped = os.path.join(self.path, MANIFEST), os.path.join(self.path, SKIPPED)
         self.work = os.path.join(self.path, UNFINISHED)
-        self.plan = os.path.join(self.work, "plan.json")
+        self.plan = os.path.join(self.work, "plan")
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -67,75 +74,97 @@ class Folder:
         finally:
             os.close(descriptor)
 
-    def inspect(self, plan: dict[str, Any]) -> tuple[list[Receipt], int]:
-        """The receipts of earlier runs of `plan`, and when they began. Refuse a folder with more in it."""
-        record = next(filter(os.path.exists, (self.manifest, self.plan)), None)
-        names = set(os.listdir(self.path)).difference(HARMLESS)
-        if record is None:
-            if UNFINISHED in names and all(name.startswith(".plan") for name in os.listdir(self.work)):
-                names.remove(UNFINISHED)
-            self.refuse_others(names)
-            return [], 0
-        earlier = _load(record)
-        if difference := _difference(earlier, plan):
-            raise ValueError(f"{self.path} holds the output of another job: {difference}. {ELSEWHERE}")
-        names -= {MANIFEST, UNFINISHED}
-        if record == self.manifest:
-            receipts = [Receipt(**shard) for shard in earlier["shards"]]
+    def earlier(self) -> Earlier | None:
+        """None if the folder is empty. One that has files but no record is refused."""
+        for path in filter(os.path.exists, (self.manifest, self.plan, f"{self.plan}.json")):
+            return Earlier(read_record(path), path == self.manifest, os.stat(path).st_mtime_ns)
+        names = self.names()
+        if UNFINISHED in names and all(name.startswith(".plan") for name in os.listdir(self.work)):
+            names.remove(UNFINISHED)
+        self.refuse_others(names)
+        return None
+
+    def earlier_receipts(self, earlier: Earlier) -> list[Receipt]:
+        """All of the manifest, or those of whole shards. Refuse a folder that someone else has changed."""
+        names = self.names() - {MANIFEST, UNFINISHED, SKIPPED}
+        if earlier.finished:
+            receipts = receipts_of(earlier.record, self.path)
             self.refuse_others(names - {receipt.name for receipt in receipts})
         else:
-            shard_name = re.compile(r"part-\d{5,}-\d{6}" + re.escape(self.ending))
-            self.refuse_others({name for name in names if not shard_name.fullmatch(name)})
+            shard = re.compile(SHARD_NAME + re.escape(self.ending))
+            self.refuse_others({name for name in names if not shard.fullmatch(name)})
             receipts = self.receipts()
         for receipt in receipts:
-            if receipt.name in names and size_of(os.path.join(self.path, receipt.name)) != receipt.bytes:
-                raise ValueError(
-                    f"{receipt.name} in {self.path} was changed. Delete it to have it made again."
-                )
-        return receipts, os.stat(record).st_mtime_ns
+            if (path := self.find(self.name_of(receipt))) and size_of(path) != receipt.bytes:
+                raise ValueError(f"{path} was changed. Delete it to have it made again.")
+        return receipts
+
+    def names(self) -> set[str]:
+        return set(os.listdir(self.path)).difference(HARMLESS)
 
     def refuse_others(self, names: set[str]) -> None:
         if names:
             shown = ", ".join(sorted(names)[:3]) + (", ..." if len(names) > 3 else "")
             raise FileExistsError(f"{self.path} holds other files ({shown}). Choose a new or empty folder.")
 
-    def is_finished(self, receipts: Sequence[Receipt]) -> bool:
-        return os.path.exists(self.manifest) and all(map(self.has, receipts))
-
-    def has(self, receipt: Receipt) -> bool:
-        return os.path.exists(os.path.join(self.path, receipt.name))
-
-    def begin(self, plan: dict[str, Any], receipts: Sequence[Receipt]) -> None:
+    def begin(self, plan: dict[str, Any], kept: Sequence[Receipt]) -> None:
+        """Leave only the `kept` shards, all unfinished. A run can resume after any step of this."""
         os.makedirs(self.work, exist_ok=True)
-        self.clear_drafts()
-        if not os.path.exists(self.plan):
-            self.put(self.plan, plan, lasting=True)
+        names = set(map(self.name_of, kept))
         if os.path.exists(self.manifest):  # a finished output has lost a shard
-            for receipt in receipts:
-                self.put(self.receipt_path(receipt.name), receipt)
-            os.remove(self.manifest)
+            self.take_back_skipped_rows()
+        for receipt in kept:
+            self.put(self.private(self.name_of(receipt), "receipt"), [json.dumps(receipt)])
+        for entry in os.listdir(self.work):
+            name, _, kind = entry.partition(".")
+            if name != "plan" and (name not in names or kind == "json"):
+                _remove(os.path.join(self.work, entry))
+        self.put(self.plan, [json.dumps(plan)], lasting=True)
+        for path in filter(os.path.exists, (self.manifest, self.skipped, f"{self.plan}.json")):
+            os.remove(path)
+        for entry in self.names() - {UNFINISHED}:
+            if (name := entry.removesuffix(self.ending)) in names:
+                _move(self.public(name), self.private(name, "shard"), UNSEEN)
+            else:
+                _remove(self.public(name))
 
-    def finish(self, plan: dict[str, Any], receipts: Sequence[Receipt]) -> None:
-        totals = {name: sum(getattr(shard, name) for shard in receipts) for name in ("rows", "tokens")}
+    def take_back_skipped_rows(self) -> None:
+        with suppress(FileNotFoundError), open(self.skipped, encoding="utf-8") as file:
+            for name, lines in groupby(map(str.rstrip, file), lambda line: json.loads(line)["shard"]):
+                if re.fullmatch(SHARD_NAME, name):
+                    self.put(self.private(name, "skipped"), lines)
+
+    def finish(self, plan: dict[str, Any], receipts: Sequence[Receipt]) -> int:
+        """Show the output, and return the number of rows that were skipped."""
+        skipped = sum(1 for _ in self.skipped_rows())
+        if skipped:
+            self.put(self.skipped, self.skipped_rows(), lasting=True)
+        for name in map(self.name_of, receipts):
+            _move(self.private(name, "shard"), self.public(name), "")
         _flush(self.path)
-        self.put(self.manifest, plan | totals | {"shards": [shard._asdict() for shard in receipts]}, True)
+        totals = {name: sum(getattr(shard, name) for shard in receipts) for name in ("rows", "tokens")}
+        found = totals | {"skipped_rows": skipped, "shards": [shard._asdict() for shard in receipts]}
+        self.put(self.manifest, [json.dumps(plan | found, indent=1)], lasting=True)
         self.clear_work()
+        return skipped
+
+    def skipped_rows(self) -> Iterator[str]:
+        for name in self.having("skipped"):
+            with open(self.private(name, "skipped"), encoding="utf-8") as file:
+                yield from map(str.rstrip, file)
 
     def abandon(self) -> None:
         """After an error. A run that wrote no shard leaves nothing in the way of the next."""
         with suppress(OSError):
-            self.clear_drafts()
-            if set(os.listdir(self.path)).difference(HARMLESS) == {UNFINISHED}:
+            for name in os.listdir(self.work):
+                if name.startswith("."):
+                    _remove(os.path.join(self.work, name))
+            if self.names() == {UNFINISHED} and not self.having("shard"):
                 self.clear_work()
-
-    def clear_drafts(self) -> None:
-        for name in os.listdir(self.work):
-            if name.startswith("."):
-                _remove(os.path.join(self.work, name))
 
     def clear_work(self) -> None:
         if os.path.exists(self.work):
-            for name in sorted(os.listdir(self.work), key=lambda name: name == "plan.json"):
+            for name in sorted(os.listdir(self.work), key=lambda name: name.startswith("plan")):
                 _remove(os.path.join(self.work, name))
             os.rmdir(self.work)
 
@@ -143,49 +172,68 @@ class Folder:
         """A place to write. Each attempt has its own, since a worker that Ray gave up on may still run."""
         return os.path.join(self.work, f".{name}-{os.urandom(6).hex()}")
 
-    def put(self, path: str, content: object, lasting: bool = False) -> None:
+    def put(self, path: str, lines: Iterable[str], lasting: bool = False) -> None:
         draft = self.draft(os.path.basename(path))
         with open(draft, "x", encoding="utf-8") as file:
-            file.write(json.dumps(content, indent=1) + "\n")
+            file.writelines(f"{line}\n" for line in lines)
         if lasting:
             _flush(draft)
         os.replace(draft, path)
 
     def commit(self, written: Sequence[str], receipt: Receipt) -> None:
-        """Show a shard under its name once it is safely on disk. The first path `written` is the shard."""
+        """Count a shard as done once it is safely on disk. The first path `written` is the shard."""
         for path in reversed(written):
             _flush(path)
-        self.put(self.receipt_path(receipt.name), receipt)
-        final = os.path.join(self.path, receipt.name)
-        if os.path.isdir(final):  # the same shard, whose receipt was lost
-            os.rename(final, self.draft(receipt.name))
-        os.replace(written[0], final)
+        name = self.name_of(receipt)
+        self.put(self.private(name, "receipt"), [json.dumps(receipt)])
+        if os.path.isdir(self.private(name, "shard")):  # the same shard, from a worker that Ray gave up on
+            os.rename(self.private(name, "shard"), self.draft(name))
+        os.replace(written[0], self.private(name, "shard"))
 
-    def receipt_path(self, name: str) -> str:
-        return os.path.join(self.work, f"{name.removesuffix(self.ending)}.json")
+    def commit_skipped_rows(self, written: str, name: str) -> None:
+        _flush(written)
+        os.replace(written, self.private(name, "skipped"))
+
+    def name_of(self, receipt: Receipt) -> str:
+        return receipt.name.removesuffix(self.ending)
+
+    def public(self, name: str) -> str:
+        return os.path.join(self.path, name + self.ending)
+
+    def private(self, name: str, kind: str) -> str:
+        return os.path.join(self.work, f"{name}.{kind}")
+
+    def having(self, *kinds: str) -> list[str]:
+        """The shards that have a private file of one of these kinds, in order."""
+        entries = (entry.partition(".") for entry in os.listdir(self.work))
+        return sorted({name for name, _, kind in entries if kind in kinds and name != "plan"})
+
+    def find(self, name: str) -> str | None:
+        """Where a shard lies, if it is there."""
+        return next(filter(os.path.exists, (self.private(name, "shard"), self.public(name))), None)
 
     def receipt(self, name: str) -> Receipt | None:
-        """The receipt of a shard that is in place."""
-        try:
-            with open(self.receipt_path(name), "rb") as file:
-                receipt = Receipt(*json.load(file))
-        except (FileNotFoundError, ValueError):  # a power cut can leave it empty
-            return None
-        return receipt if self.has(receipt) else None
+        """The receipt of a shard that is whole."""
+        for kind in ("receipt", "json") if self.find(name) else ():
+            # A power cut can leave the file empty.
+            with suppress(FileNotFoundError, ValueError), open(self.private(name, kind), "rb") as file:
+                return Receipt(*json.load(file))
+        return None
 
     def receipts(self) -> list[Receipt]:
-        names = sorted(name for name in os.listdir(self.path) if name.startswith("part-"))
-        return list(filter(None, map(self.receipt, names)))
+        return list(filter(None, map(self.receipt, self.having("receipt", "json"))))
 
     def is_done(self, task: str) -> bool:
         receipts = (self.receipt(f"{task}-{number:06}") for number in count())
         return next(receipt for receipt in receipts if receipt is None or receipt.last_of_task) is not None
 
 
-def size_of(path: str) -> int:
-    if os.path.isdir(path):
-        return sum(size_of(os.path.join(path, name)) for name in os.listdir(path) if name not in HARMLESS)
-    return os.path.getsize(path)
+def _move(shard: str, target: str, mark: str) -> None:
+    """Move a shard. If it is a folder, end the names of its files with `mark`."""
+    for name in os.listdir(shard) if os.path.isdir(shard) else ():
+        if name not in HARMLESS:
+            os.replace(os.path.join(shard, name), os.path.join(shard, name.removesuffix(UNSEEN) + mark))
+    os.replace(shard, target)
 
 
 def _flush(path: str) -> None:
@@ -205,28 +253,3 @@ def _remove(path: str) -> None:
         shutil.rmtree(path)
     else:
         os.remove(path)
-
-
-def _load(path: str) -> dict[str, Any]:
-    with open(path, "rb") as file, suppress(ValueError):
-        if isinstance(record := json.load(file), dict) and record.get("format") == "wordsaw-ids":
-            return record
-    raise ValueError(f"{path} is damaged, or was not written by wordsaw. {ELSEWHERE}")
-
-
-def _difference(earlier: dict[str, Any], plan: dict[str, Any]) -> str | None:
-    if earlier.get("version") != plan["version"]:
-        return f"its format version is {earlier.get('version')}, not {plan['version']}"
-    if earlier["tokenizer"]["fingerprint"] != plan["tokenizer"]["fingerprint"]:
-        return f"its tokenizer ({earlier['tokenizer']['name'] or 'unnamed'}) differs from this one"
-    before, now = ({file["path"]: file for file in record["inputs"]} for record in (earlier, plan))
-    for path in before | now:
-        if before.get(path) != now.get(path):
-            change = "is new" if path not in before else "is left out" if path not in now else "has changed"
-            return f"the input {path} {change}"
-    if earlier["inputs"] != plan["inputs"]:
-        return "its inputs were in another order"
-    for name, value in plan["options"].items():
-        if earlier["options"].get(name) != value:
-            return f"its option {name} was {earlier['options'].get(name)!r}, not {value!r}"
-    return None

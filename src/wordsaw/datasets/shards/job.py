@@ -19,6 +19,7 @@ class Output(NamedTuple):
     compression: str | None = None
     keep: tuple[str, ...] = ()
     shard_bytes: int = SHARD_BYTES
+    skip_bad_rows: bool = False
 
 
 class Results(NamedTuple):
@@ -27,6 +28,7 @@ class Results(NamedTuple):
     parts: list[Rows]
     null_rows: int = 0
     tokens: int = 0
+    special_tokens_in_text: int = 0
     done: float = 1.0  # the share of the bundle that is finished with these
 
 
@@ -47,7 +49,7 @@ class Work(Protocol):
         """The results of a bundle's blocks. Each is written before the next is asked for."""
 
 
-class Job(NamedTuple):
+class CorpusJob(NamedTuple):
     """All that a process needs, beside a task, to make that task's shards."""
 
     work: Work

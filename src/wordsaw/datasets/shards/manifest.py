@@ -3,7 +3,10 @@
 import json
 import os
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from wordsaw.tokenizer.tokenizer import Tokenizer
 
 #: What a job keeps in its folder beside the shards.
 MANIFEST, UNFINISHED, SKIPPED = "_manifest.json", "_unfinished", "_skipped.jsonl"
@@ -28,6 +31,43 @@ class Receipt(NamedTuple):
     last_of_task: bool
     columns_checksum: int | None = None
     special_tokens_in_text: int = 0
+
+
+class TokenizerFacts(NamedTuple):
+    """The tokenizer's entry in the manifest: enough to pad and mask without it, but not in 0.1.0."""
+
+    name: str
+    fingerprint: str
+    tokens: int
+    pad_id: int | None
+    unknown_id: int | None = None
+    mask_id: int | None = None
+    special_ids: list[int] | None = None
+    padding_side: str = "right"
+    token_types: bool | None = None  # whether its model takes `token_type_ids`
+    first_position: int = 0
+
+    @classmethod
+    def of(cls, tokenizer: "Tokenizer") -> "TokenizerFacts":
+        # RoBERTa, XLM-R and MPNet keep position 1 for padding, which is token 1, and count from 2.
+        after_padding = tokenizer.pad_token == "<pad>" and tokenizer.pad_token_id == 1
+        return cls(
+            name=os.path.abspath(name) if os.path.exists(name := tokenizer.name_or_path) else name,
+            fingerprint=tokenizer.fingerprint,
+            tokens=len(tokenizer),
+            pad_id=tokenizer.pad_token_id,
+            unknown_id=tokenizer.unk_token_id,
+            mask_id=tokenizer.mask_token_id,
+            special_ids=sorted(special_tokens_of(tokenizer)),
+            padding_side=tokenizer.padding_side,
+            token_types="token_type_ids" in tokenizer.model_input_names,
+            first_position=2 if after_padding else 0,
+        )
+
+
+def special_tokens_of(tokenizer: "Tokenizer") -> dict[int, str]:
+    added = {id: token.content for id, token in tokenizer.added_tokens_decoder.items() if token.special}
+    return added | dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
 
 
 def read_record(path: str) -> dict[str, Any]:
@@ -60,7 +100,7 @@ def receipts_of(manifest: dict[str, Any], folder: str) -> list[Receipt]:
 
 
 def checked_manifest(folder: str) -> tuple[dict[str, Any], list[Receipt]]:
-    """The manifest and its shards, or an error unless the job is finished and each shard is as it wrote it."""
+    """The manifest and its shards, or an error unless the job is finished and no shard has changed."""
     again = "Run the command that made the folder again"
     if not os.path.exists(os.path.join(folder, MANIFEST)):
         if os.path.exists(os.path.join(folder, UNFINISHED)):

@@ -4,22 +4,25 @@ from collections.abc import Iterator, Sequence
 from threading import Condition, Lock, Thread
 
 from wordsaw.datasets.shards.folder import Folder
-from wordsaw.datasets.shards.job import Job, Progress
+from wordsaw.datasets.shards.job import CorpusJob, Progress
 from wordsaw.datasets.shards.plan import Bundle, Task, bundles
-from wordsaw.datasets.shards.shard import Shard, Worked, worked
+from wordsaw.datasets.shards.shard import ShardDraft, Worked, worked
+
+#: In place of a task's number, for an error that stops all tasks at once.
+EVERYWHERE = -1
 
 
 class TaskRun:
     """One task, on which any number of threads can `work`."""
 
-    def __init__(self, pool: "Workers", task: Task, number: int) -> None:
+    def __init__(self, pool: "ShardPool", task: Task, number: int) -> None:
         self.pool, self.job, self.number = pool, pool.job, number
         self.bundles = self.bundles_to_do(task)
         self.reading, self.turns = Lock(), Condition()
         self.ready: dict[int, Worked | None] = {}  # None ends the task
         self.taken = self.written = self.workers = 0
-        self.ended = self.writing = False
-        self.shard: Shard | None = None
+        self.ended = self.writing = self.given_up = False
+        self.shard: ShardDraft | None = None
 
     def bundles_to_do(self, task: Task) -> Iterator[Bundle]:
         if self.pool.folder.is_done(task.name):
@@ -29,31 +32,42 @@ class TaskRun:
         for bundle in bundles(task, self.job.reading, self.job.output.shard_bytes):
             if bundle.shard != shard:
                 shard, done = bundle.shard, self.pool.folder.receipt(bundle.shard) is not None
-            consumed = min(sum(block.consumed for _, block in bundle.blocks), left)
-            left -= consumed
-            self.pool.progress(consumed, done)
+            left -= bundle.consumed
             if not done:
                 yield bundle
             elif self.pool.errors:
                 return
+            else:
+                self.pool.progress(bundle.consumed, True)
         self.pool.progress(left, done)
+
+    def halts_at(self, turn: int) -> bool:
+        """An error stops what comes after it. What comes before goes on to the end of its shard."""
+        return self.given_up or any(place < (self.number, turn) for place in tuple(self.pool.errors))
 
     def work(self) -> None:
         while not self.ended:
             with self.turns:  # reading waits for writing, which bounds the memory
-                while self.taken - self.written > self.workers + 1 and not self.pool.errors:
+                while self.taken - self.written > self.workers + 1 and not self.halts_at(self.taken):
                     self.turns.wait(0.05)
             turn = self.taken
             try:
                 with self.reading:
-                    if self.ended or self.pool.errors:
+                    if self.ended or self.halts_at(self.taken):
                         return
                     turn, self.taken = self.taken, self.taken + 1
                     bundle = self.next_bundle(turn)
-                self.hand_in(turn, bundle and worked(self.job, bundle))
+                self.hand_in(turn, bundle and self.worked(turn, bundle))
             except BaseException as error:
-                self.pool.errors[self.number, turn] = error
+                self.pool.errors[self.number if isinstance(error, Exception) else EVERYWHERE, turn] = error
                 return
+
+    def worked(self, turn: int, bundle: Bundle) -> Worked:
+        try:
+            return worked(self.job, bundle)
+        except ValueError as error:
+            self.pool.errors[self.number, turn] = error
+            return Worked(bundle.shard, iter(()))  # whose turn still ends the shard before it
 
     def next_bundle(self, turn: int) -> Bundle | None:
         try:
@@ -74,7 +88,7 @@ class TaskRun:
         while True:
             with self.turns:
                 self.turns.notify_all()
-                if self.written not in self.ready or self.pool.errors:
+                if self.written not in self.ready or self.halts_at(self.written):
                     self.writing = False
                     return
                 part = self.ready.pop(self.written)
@@ -85,21 +99,23 @@ class TaskRun:
         if self.shard and (part is None or part.shard != self.shard.name):
             whole, self.shard = self.shard, None
             self.pool.commit_later(whole, last=part is None)
-        if part:
-            self.shard = self.shard or Shard(self.pool.folder, self.job.output, part.shard)
-            self.shard.write(part)
+            self.given_up = bool(self.pool.errors)
+        if part and not self.given_up:
+            self.shard = self.shard or ShardDraft(self.pool.folder, self.job.output, part.shard)
+            self.shard.write(part, lambda size: self.pool.progress(size, False))
 
 
-class Workers:
+class ShardPool:
     """Each thread takes tasks while there are any, and then helps with those that are left."""
 
-    def __init__(self, job: Job, tasks: Sequence[Task], threads: int, progress: Progress) -> None:
+    def __init__(self, job: CorpusJob, tasks: Sequence[Task], threads: int, progress: Progress) -> None:
         self.job, self.threads, self.progress = job, threads, progress
         self.folder = Folder(job.output.folder, job.output.format)
         self.waiting = enumerate(tasks)
         self.running: list[TaskRun] = []
         self.choosing, self.committing = Lock(), Lock()
         self.commits: list[Thread] = []
+        #: By the number of the task and the turn in it. The first is raised.
         self.errors: dict[tuple[int, int], BaseException] = {}
 
     def run(self) -> None:
@@ -110,7 +126,7 @@ class Workers:
             self.work()
             self.wait(helpers)
         except BaseException as error:
-            self.errors[-1, 0] = error
+            self.errors[EVERYWHERE, 0] = error
             self.wait(helpers)
         for run in self.running:
             if run.shard:
@@ -139,14 +155,14 @@ class Workers:
             run.workers += 1
             return run
 
-    def commit_later(self, shard: Shard, last: bool) -> None:
+    def commit_later(self, shard: ShardDraft, last: bool) -> None:
         """Waiting for the disk takes no core, so it is done on the side."""
 
         def commit() -> None:
             try:
                 shard.commit(last)
             except BaseException as error:
-                self.errors[-1, 1] = error
+                self.errors[EVERYWHERE, 1] = error
 
         with self.committing:
             while len(self.commits) >= self.threads:

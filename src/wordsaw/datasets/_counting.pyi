@@ -1,0 +1,2 @@
+from wordsaw.datasets.kernel.spellings import count_spellings as count_spellings
+from wordsaw.datasets.kernel.split_words import SplitWords as SplitWords

@@ -1,0 +1,3 @@
+include "../columns/kernel/native.py"
+include "kernel/spellings.py"
+include "kernel/split_words.py"

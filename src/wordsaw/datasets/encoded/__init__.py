@@ -1,0 +1,1 @@
+"""Reads what `wordsaw encode` wrote, and makes batches of it for training."""
