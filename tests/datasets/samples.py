@@ -1,8 +1,15 @@
 """Texts, and the files that hold them."""
 
+import bz2
 import csv
+import gzip
+import io
 import json
+import lzma
 import string
+import tarfile
+import zipfile
+from functools import partial
 from itertools import pairwise
 from random import Random
 
@@ -14,7 +21,14 @@ import pyarrow.parquet as pq
 WORDS = ["the", "saw", "cuts", "words", "into", "pieces", "北", "京"]
 VOCAB = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *string.punctuation, *string.digits]
 VOCAB += [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase + string.digits)]
-ENDINGS = ("txt", "jsonl", "csv", "tsv", "parquet", "arrow", "arrows")
+CODECS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": partial(lzma.compress, preset=0),
+    "zst": partial(pa.compress, codec="zstd", asbytes=True),
+    "lz4": partial(pa.compress, codec="lz4", asbytes=True),
+}
+ENDINGS = ("txt", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "arrows")
 
 
 def sentences(count, seed=0):
@@ -33,6 +47,10 @@ def write(path, columns, **options):
     elif path.suffix == ".jsonl":
         lines = (json.dumps(dict(zip(columns, row, strict=True)), **options) + "\n" for row in rows)
         path.write_bytes("".join(lines).encode())
+    elif path.suffix == ".json":
+        path.write_bytes(
+            json.dumps([dict(zip(columns, row, strict=True)) for row in rows], **options).encode()
+        )
     elif path.suffix in (".csv", ".tsv"):
         with path.open("w", newline="", encoding="utf-8") as file:
             options = {"delimiter": "," if path.suffix == ".csv" else "\t"} | options
@@ -46,6 +64,30 @@ def write(path, columns, **options):
         ) as file:
             file.write_table(table, max_chunksize=25)
     return path
+
+
+def zipped(files):
+    with zipfile.ZipFile(sink := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return sink.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(sink := io.BytesIO()), mode="w") as archive:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return sink.getvalue()
+
+
+def put(folder, files):
+    """Make files from their names and their text or bytes, and return the folder."""
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return folder
 
 
 def contents(folder):

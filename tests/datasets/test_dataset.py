@@ -4,7 +4,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import partial, wraps
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pytest
 import wordsaw
 from tests.datasets.samples import VOCAB, sentences, write
 from wordsaw import TextDataset
+from wordsaw.columns.forms import column_form
 from wordsaw.datasets.operations import MapColumn
 
 TEXTS = sentences(100)
@@ -129,6 +130,34 @@ def test_our_operations_run_by_column_with_the_same_result(rows, table, tok, mak
     assert column(table.map(operation)) == [text and operation(text) for text in column(table)]
 
 
+def test_a_subclass_keeps_the_column_form_unless_it_replaces_the_method(rows):
+    class Same(wordsaw.BasicTokenizer):
+        pass
+
+    class Backwards(wordsaw.BasicTokenizer):
+        def tokenize(self, text):
+            return super().tokenize(text)[::-1]
+
+    assert isinstance(rows.map(Same())._stages[0], MapColumn)
+    assert column(rows.map(Backwards().tokenize)) == list(map(Backwards().tokenize, TEXTS))
+    loud = wraps(wordsaw.lower)(lambda text: wordsaw.lower(text) + "!")
+    assert column(rows.map(loud)) == [text.lower() + "!" for text in TEXTS]
+
+
+def test_a_slow_column_form_gets_few_rows_and_may_return_vectors(rows, table):
+    sizes = []
+
+    @column_form(slow=True)
+    def embed(texts):
+        sizes.append(len(texts))
+        return np.ones((len(texts), 2), "float32")
+
+    assert [row.tolist() for row in column(rows.map(embed).take(3))] == [[1, 1]] * 3
+    assert sizes == [1, 2]
+    assert pa.table(table.map(embed))["text"].to_pylist() == [[1, 1], None, [1, 1]]
+    assert pa.table(rows.map(embed))["text"].type == pa.list_(pa.float32())
+
+
 def test_a_tokenizer_adds_ids(rows, tok):
     assert list(rows.map(tok)) == [{"text": text, "input_ids": tok.encode(text)} for text in TEXTS]
     assert (
@@ -209,6 +238,20 @@ def test_a_dataset_can_be_pickled_and_shared_between_threads(rows, tok):
         assert list(pool.map(list, [dataset] * 8)) == [expected] * 8
 
 
+def test_a_pickle_names_no_inner_class(rows, tok):
+    dataset = rows.skip(1).filter(bool).shuffle().map(tok, max_length=9).batch(4, shard=(2, 1)).take(3)
+    stored = pickle.dumps(dataset)
+    assert b"wordsaw.datasets" not in stored
+    np.testing.assert_equal(list(pickle.loads(stored)), list(dataset))
+
+
+@pytest.mark.torch
+def test_the_adapter_is_a_tokenizer_too(rows, tok):
+    from wordsaw.transformers import AutoTokenizer
+
+    np.testing.assert_equal(list(rows.map(AutoTokenizer(VOCAB)).batch(3)), list(rows.map(tok).batch(3)))
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -242,6 +285,7 @@ assert list(DataLoader(rows, batch_size=None, num_workers=2)) == list(rows)
 """
 
 
+@pytest.mark.torch
 @pytest.mark.unsanitized
 @pytest.mark.skipif(sys.platform != "linux", reason="the workers are forked")
 def test_a_data_loader_with_workers_gives_each_row_once_and_in_order(tmp_path):

@@ -1,23 +1,17 @@
-"""Which files a path stands for, and compressed files."""
+"""Which files a path stands for."""
 
-import bz2
 import gzip
-import lzma
+import json
 import os
+import shutil
+from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
-from tests.datasets.samples import ENDINGS, sentences, write
+from tests.datasets.samples import put, tarred, write, zipped
 from wordsaw import TextDataset
 
-CODECS = {
-    "gz": gzip.compress,
-    "bz2": bz2.compress,
-    "xz": lzma.compress,
-    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
-    "lz4": lambda data: pa.compress(data, "lz4", asbytes=True),
-}
+RELEASED = Path(__file__).parent.parent / "released" / "0.1.0"
 
 
 def texts(*args, **options):
@@ -72,23 +66,121 @@ def test_files_are_found_after_a_change_of_directory(corpus, monkeypatch):
     assert list(rows) == [{"text": "b.txt"}]
 
 
-@pytest.mark.parametrize("codec", CODECS)
-@pytest.mark.parametrize("ending", ENDINGS)
-def test_every_format_can_be_compressed(tmp_path, ending, codec):
-    plain = write(tmp_path / f"a.{ending}", sentences(60))
-    (packed := tmp_path / f"a.{ending}.{codec}").write_bytes(CODECS[codec](plain.read_bytes()))
-    assert texts(packed) == sentences(60)
+NO_DATA = [
+    "a.txt.bak",
+    "a.bak.txt",
+    "a.txt~",
+    "a.txt.sha256",
+    "a.txt.gz.part",
+    "README.txt",
+    "ReadMe_first.txt",
+    "LICENSE.txt",
+    "LICENSE",
+    "SHA256SUMS",
+    "dataset_infos.json",
+    "~$a.csv",
+]
 
 
-@pytest.mark.parametrize("codec", CODECS)
-def test_joined_archives_are_read_to_their_end(tmp_path, codec):
-    (path := tmp_path / f"a.txt.{codec}").write_bytes(CODECS[codec](b"a\n") + CODECS[codec](b"b\n"))
-    assert texts(path) == ["a", "b"]
+@pytest.mark.parametrize("name", NO_DATA)
+def test_notes_and_backups_are_left_out_unless_they_are_named(tmp_path, name):
+    put(tmp_path, {"a.txt": "row", name: "other"})
+    for path, options in [(tmp_path, {}), (tmp_path, {"format": "text"}), (f"{tmp_path}/*", {})]:
+        with pytest.warns(UserWarning, match="left out") as notes:
+            assert texts(path, **options) == ["row"]
+        assert name in str(notes[0].message)
+    assert texts(tmp_path / name, format="text") == ["other"]
 
 
-@pytest.mark.parametrize("codec", CODECS)
-def test_an_archive_that_is_cut_short_is_an_error(tmp_path, codec):
-    packed = CODECS[codec]("\n".join(sentences(500)).encode())
-    (path := tmp_path / f"a.txt.{codec}").write_bytes(packed[: len(packed) // 2])
-    with pytest.raises(ValueError, match=rf"a\.txt\.{codec}: cannot be read"):
-        texts(path)
+@pytest.mark.parametrize(
+    "name", ["b.txt.3", "b.txt.ab", "b.txt-00001-of-00004.txt", "old.txt", "licensed.txt", "notices.txt"]
+)
+def test_names_that_resemble_those_are_read(tmp_path, name):
+    assert texts(put(tmp_path, {"a.txt": "row", name: "other"})) == ["row", "other"]
+
+
+def test_a_glob_that_matches_only_notes_means_them(tmp_path):
+    put(tmp_path, {"a/README.txt": "one", "b/README.txt": "two"})
+    assert texts(f"{tmp_path}/*/README.txt") == ["one", "two"]
+
+
+def test_links_give_each_file_once(tmp_path):
+    put(tmp_path, {"corpus/2026/a.txt": "row", "outside.txt": "other"})
+    for name, target in {"latest": "2026", "self": ".", "up": "..", "b.txt": "2026/a.txt"}.items():
+        (tmp_path / "corpus" / name).symlink_to(target)
+    assert texts(tmp_path / "corpus") == texts(f"{tmp_path}/corpus/[2l]*/*.txt") == ["row"]
+
+
+@pytest.mark.parametrize(
+    ("name", "pack", "twin"),
+    [
+        ("a.txt.gz", gzip.compress, "a.txt"),
+        ("all.zip", lambda data: zipped({"README.txt": b"x", "a.txt": data}), "all/a.txt"),
+        ("all.tgz", lambda data: gzip.compress(tarred({"in/a.txt": data})), "in/a.txt"),
+    ],
+)
+def test_a_download_beside_its_unpacked_content_is_read_once(tmp_path, recwarn, name, pack, twin):
+    assert texts(put(tmp_path, {name: pack(b"row"), twin: "row"})) == ["row"]
+    assert f"left out {name}" in str(recwarn.pop().message)
+    assert sorted(texts(put(tmp_path, {twin: "other"}))) == ["other", "row"]
+
+
+def saved_to_disk(folder, rows):
+    state = json.dumps({"_data_files": [{"filename": "data-00000-of-00001.arrow"}]})
+    put(folder, {"state.json": state, "dataset_info.json": "{\n}"})
+    write(folder / "a.arrows", rows).rename(folder / "data-00000-of-00001.arrow")
+    write(folder / "cache-1f.arrow", ["mapped"])
+
+
+def test_a_save_to_disk_folder_gives_the_files_that_it_lists(tmp_path, recwarn):
+    put(tmp_path, {"dataset_dict.json": '{"splits": ["test", "train"]}'})
+    saved_to_disk(tmp_path / "test", ["a"])
+    saved_to_disk(tmp_path / "train", ["b"])
+    assert texts(tmp_path) == ["a", "b"]
+    assert not recwarn
+    assert texts(f"{tmp_path}/**") == ["a", "b"]
+    (tmp_path / "train" / "data-00000-of-00001.arrow").unlink()
+    with pytest.raises(FileNotFoundError, match="data-00000"):
+        texts(tmp_path)
+
+
+@pytest.mark.torch
+def test_what_datasets_saves_is_read(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    split = datasets.Dataset.from_dict({"text": ["Rain at six", "Dry by nine"]})
+    datasets.DatasetDict(train=split).save_to_disk(tmp_path, num_shards={"train": 2})
+    assert texts(tmp_path) == ["Rain at six", "Dry by nine"]
+
+
+@pytest.mark.parametrize("pattern", ["", "/*", "/*.parquet"])
+def test_an_output_is_checked_against_its_manifest(tmp_path, pattern):
+    shutil.copytree(RELEASED / "parquet", folder := tmp_path / "ids")
+    assert [row["id"] for row in TextDataset(f"{folder}{pattern}")] == list(range(60))
+    (folder / "part-00001-000000.parquet").unlink()
+    with pytest.raises(ValueError, match=r"part-00001-000000\.parquet is missing"):
+        TextDataset(f"{folder}{pattern}")
+
+
+@pytest.mark.parametrize(("name", "message"), [("unfinished", "is unfinished"), ("numpy", "EncodedCorpus")])
+def test_an_output_that_cannot_be_read_says_why(name, message):
+    with pytest.raises(ValueError, match=message):
+        TextDataset(RELEASED / name)
+
+
+@pytest.mark.parametrize("name", ["parquet", "numpy", "unfinished", "tokenizer"])
+def test_what_wordsaw_wrote_into_a_corpus_is_no_part_of_it(tmp_path, name):
+    shutil.copytree(RELEASED / name, put(tmp_path, {"a.txt": "row"}) / "earlier")
+    for path in (tmp_path, f"{tmp_path}/**"):
+        with pytest.warns(UserWarning, match="left out .*earlier"):
+            assert texts(path) == ["row"]
+
+
+@pytest.mark.parametrize("ending", ["parquet", "csv"])
+def test_folders_that_name_a_value_give_a_column(tmp_path, ending):
+    values = {"__HIVE_DEFAULT_PARTITION__": None, "de": "de", "zh%2FHans": "zh/Hans"}
+    for value in values:
+        (folder := tmp_path / "run=1" / "corpus" / f"lang={value}" / "year=2026").mkdir(parents=True)
+        write(folder / f"a.{ending}", {"body": ["Row"]})
+    rows = TextDataset(tmp_path, types={"year": "int64"}).map(str.lower)
+    assert list(rows) == [{"body": "row", "lang": lang, "year": 2026} for lang in values.values()]
+    assert list(TextDataset(tmp_path, columns=["lang"])) == [{"lang": lang} for lang in values.values()]

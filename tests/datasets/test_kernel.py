@@ -8,7 +8,7 @@ from itertools import product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordsaw.datasets._kernel import is_utf8, shifted_ends, whole_records
+from wordsaw.datasets._kernel import count_byte, is_utf8, json_cells, next_record, shifted_ends, whole_records
 from wordsaw.datasets.rows import Lines, to_list
 
 # Each side of every boundary in UTF-8's table of valid sequences.
@@ -66,3 +66,21 @@ def test_row_splits_are_shifted():
         shifted_ends(array("q", [0, 2, 5]).tobytes(), 1 << 40) == array("q", [2**40 + 2, 2**40 + 5]).tobytes()
     )
     assert shifted_ends(b"", 1) == b""
+
+
+def test_bytes_are_counted():
+    for length in (0, 223, 224, 225, 1000):
+        assert count_byte(b"\n" * length, 10) == count_byte(b"a\n" * length, 10) == length
+
+
+@given(st.text('",\na', min_size=1, max_size=20))
+def test_a_record_has_the_fields_that_the_csv_module_finds(text):
+    source = io.StringIO(text)
+    fields = next(csv.reader(source))
+    assert next_record(text.encode(), 0, ord(","), True) == (source.tell(), max(len(fields), 1))
+
+
+def test_the_cells_of_json_are_its_objects_times_its_keys():
+    assert json_cells(b'{"a": 1, "b": {"a": "\\":{"}}\n{"a" : "\\\\", "b": null}') == 3 * 3
+    for odd in (b"null", b"{}\n7", b'{"a": [ null]}', b'{"a":' * 100, b"{}}"):
+        assert json_cells(odd) == -1

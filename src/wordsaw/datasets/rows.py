@@ -15,6 +15,8 @@ Column: TypeAlias = Any
 Rows: TypeAlias = dict[str, Column]
 #: Arrow's usual offsets have 32 bits, so a column of more bytes than this is kept as a list.
 MOST_ARROW_BYTES = 1 << 30
+#: On the fields of records that are tuples in Python, such as words with their tags.
+WERE_TUPLES = {b"wordsaw": b"tuple"}
 TOKEN_LISTS = ("list<item: int32>", "list<item: fixed_size_list<item: int32>[2]>")
 
 
@@ -124,6 +126,9 @@ def to_list(column: Column) -> list[Any]:
     # Ids and spans give the same lists as before they became Arrow, and several times as fast.
     if str(column.type).removeprefix("large_") in TOKEN_LISTS and not column.values.null_count:
         return to_ragged(column).to_list()
+    items = getattr(column.type, "value_type", None)
+    if items is not None and items.num_fields and items.field(0).metadata == WERE_TUPLES:
+        return [row and [tuple(item.values()) for item in row] for row in column.to_pylist()]
     return column.to_pylist()  # type: ignore[no-any-return]
 
 
