@@ -10,10 +10,14 @@ from typing import TypeAlias
 from wordsaw.advice import warn
 from wordsaw.datasets.errors import CorpusError
 from wordsaw.datasets.names import is_hidden, names_a_codec, names_an_archive, why_left_out, without_codec
-from wordsaw.datasets.shards.manifest import MANIFEST, UNFINISHED, checked_shards
+from wordsaw.datasets.shards.manifest import MANIFEST, SKIPPED, UNFINISHED, checked_shards
 from wordsaw.datasets.unpacking import CHUNK_BYTES, decompressed, members
 
 Paths: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]"
+TOKENIZER_FILES = (
+    *("vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
+    *("config.json", "tokenizer.json", "tokenizer_config.json"),
+)
 
 
 def list_files(paths: Paths, any_name: bool = False, without: str | None = None) -> list[str]:
@@ -54,7 +58,7 @@ class Listing:
     def files_of(self, path: str) -> list[str]:
         """Outputs of wordsaw, and a glob's backups and notes, are read only if there is nothing else."""
         for match in _matches(path):
-            self.add_match(match)
+            self.add_match(match, in_glob=match != path)
         files = self.files
         if files:
             self.left_out |= dict.fromkeys(self.outputs, "this is an output of wordsaw")
@@ -73,18 +77,24 @@ class Listing:
             )
         return files
 
-    def add_match(self, path: str) -> None:
-        folder, name = os.path.split(os.path.normpath(path))
-        if os.path.isdir(path) and name != UNFINISHED:
+    def add_match(self, path: str, in_glob: bool) -> None:
+        if os.path.join(os.path.realpath(path), "").startswith(self.without):
+            return
+        if os.path.isfile(path):
+            self.matched.append(path)
+        if in_glob and any(map(self.is_output, _folders_above(path))):
+            return
+        if os.path.isdir(path):
             self.add_folder(path)
-        elif not os.path.realpath(path).startswith(self.without):
-            if os.path.isfile(path):
-                self.matched.append(path)
-            folder = folder.split(UNFINISHED)[0].rstrip(os.sep) or os.curdir
-            if _is_output(folder):
-                self.outputs[folder] = None
-            else:
-                self.add_file(path, any_name=True)
+        else:
+            self.add_file(path, any_name=True)
+
+    def is_output(self, folder: str) -> bool:
+        folder = os.path.normpath(folder)
+        if folder not in self.outputs and not _is_output(folder):
+            return False
+        self.outputs[folder] = None
+        return True
 
     def is_new(self, path: str) -> bool:
         real = os.path.realpath(path)
@@ -93,10 +103,7 @@ class Listing:
         return new
 
     def add_folder(self, folder: str) -> None:
-        if not self.is_new(folder):
-            return
-        if _is_output(folder):
-            self.outputs[os.path.normpath(folder)] = None
+        if not self.is_new(folder) or self.is_output(folder):
             return
         names, inside = sorted(os.listdir(folder)), os.path.join(os.path.realpath(folder), "")
         if (saved := _saved_files(folder)) is not None:
@@ -108,13 +115,15 @@ class Listing:
                 continue
             if not os.path.isdir(path):
                 self.add_file(path, self.any_name)
-            elif os.path.exists(os.path.join(path, "tokenizer_config.json")):
-                self.left_out[path] = "this is a saved tokenizer or model"
             elif not inside.startswith(os.path.join(os.path.realpath(path), "")):  # no link to a parent
                 self.add_folder(path)
 
     def add_file(self, path: str, any_name: bool) -> None:
-        if why := why_left_out(path, any_name):
+        folder, name = os.path.split(path)
+        why = why_left_out(path, any_name)
+        if name in TOKENIZER_FILES and os.path.exists(os.path.join(folder, "tokenizer_config.json")):
+            why = "this is part of a saved tokenizer"
+        if why:
             if os.path.realpath(path) not in self.seen:
                 self.left_out[path] = why
             return
@@ -138,14 +147,29 @@ def _matches(path: str) -> list[str]:
     raise FileNotFoundError(f"no file matches {path}")
 
 
+def _folders_above(path: str) -> tuple[str, str]:
+    """Two of them, since an output keeps its work, and its NumPy shards, in folders of their own."""
+    folder = os.path.dirname(os.path.normpath(path))
+    return folder, os.path.dirname(folder)
+
+
 def _is_output(folder: str) -> bool:
-    return any(os.path.exists(os.path.join(folder, name)) for name in (MANIFEST, UNFINISHED))
+    """Whether wordsaw wrote the folder. A manifest that cannot be read counts, so that it is reported."""
+    if not os.path.isfile(manifest := os.path.join(folder, MANIFEST)):
+        return os.path.isdir(os.path.join(folder, UNFINISHED))
+    with open(manifest, "rb") as file, suppress(ValueError):
+        record = json.load(file)
+        return isinstance(record, dict) and "wordsaw" in record
+    return True
 
 
 def _shards(folder: str) -> list[str]:
     shards = checked_shards(folder)
     if any(os.path.isdir(shard) or shard.endswith(".npy") for shard in shards):
         raise ValueError(f"{folder} holds NumPy files, not rows of text. Open ids with EncodedCorpus.")
+    own = {MANIFEST, UNFINISHED, SKIPPED, *map(os.path.basename, shards)}
+    strays = [name for name in sorted(os.listdir(folder)) if name not in own and not is_hidden(name)]
+    warn_of_left_out(dict.fromkeys(strays, "the manifest does not list this"), folder)
     return shards
 
 

@@ -28,7 +28,7 @@ ABOUT_THE_DATA = (
     r"(read_?me|licen[cs]e|copying|copyright|notice|changelog|citation|contributing)([-_ .].*)?(?<=\.txt)"
     r"|(readme|licen[cs]e|copying|notice|changelog|citation)(\.(md|rst|html|pdf|cff))?"
     r"|(authors|changes|requirements|checksums?|(md5|sha\d*)sums?)(\.txt)?"
-    r"|(dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant|metadata|manifest)\.json"
+    r"|(dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant|metadata|_?manifest)\.json"
 )
 SIDE_FILE = (
     r".*\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crdownload|incomplete|lock)(\.\w+)?"

@@ -87,7 +87,8 @@ class MapRows:
         for rows in growing(bounded(stream)):
             results = _results(self.function, rows, self.column, self.whole_row, on_nulls=False)
             first = next((result for result in results if result is not None), None)
-            if self.output or not isinstance(first, Mapping):
+            # A model's result is a mapping too, but it is one value.
+            if self.output or not isinstance(first, Mapping) or hasattr(first, "_fields"):
                 yield rows | {self.output or find_column(rows, self.column): results}
             else:
                 changed = [row | dict(new or {}) for row, new in zip(as_dicts(rows), results, strict=True)]

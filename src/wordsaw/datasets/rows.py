@@ -93,11 +93,9 @@ def to_arrow(column: Column) -> Any:
 
 
 def _for_arrow(item: Any) -> Any:
-    """A vector keeps its precision, and the results of models keep their names."""
+    """A vector keeps its precision. Arrow takes no other array as an item."""
     if hasattr(item, "tolist"):
         return item if getattr(item, "ndim", 0) == 1 and item.dtype.kind == "f" else item.tolist()
-    if isinstance(item, list) and item and hasattr(item[0], "_asdict"):
-        return [result._asdict() for result in item]
     return item
 
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Generator
 from wordsaw.datasets.files import warn_of_left_out
 from wordsaw.datasets.names import is_hidden, names_an_archive, why_left_out
 from wordsaw.datasets.readers.base import RawBlock, Reader, Reading
-from wordsaw.datasets.shards.manifest import MANIFEST, SKIPPED
+from wordsaw.datasets.shards.manifest import SKIPPED
 from wordsaw.datasets.unpacking import members
 
 #: Workbooks, Word documents and e-books are zips with one of these.
 DOCUMENT_MARKS = ("[Content_Types].xml", "mimetype")
 #: What `wordsaw encode` and Hugging Face datasets keep beside their rows.
-RECORDS = (MANIFEST, SKIPPED, "state.json")
+RECORDS = (SKIPPED, "state.json")
 
 
 class ArchiveReader(Reader):
