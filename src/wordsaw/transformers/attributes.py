@@ -53,7 +53,9 @@ def plain(value: Any) -> Any:
 def carried_along(files: ModelFiles) -> dict[str, Any]:
     """What the files hold that decides no id, but that transformers expects its tokenizers to keep."""
     config = files.json("tokenizer_config.json")
-    found = {name: config[name] for name in ("chat_template", "processor_class") if name in config}
+    found: dict[str, Any] = {
+        name: config[name] for name in ("chat_template", "processor_class") if name in config
+    }
     if default := files.find("chat_template.jinja"):
         others = Path(default).parent.glob("additional_chat_templates/*.jinja")
         templates = {path.stem: path.read_text("utf-8") for path in others}

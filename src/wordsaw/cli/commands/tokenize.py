@@ -81,8 +81,9 @@ def write(tok: "Tokenizer", blocks: Iterable[list[str]], fields: list[str], args
 
 def spelled_tokens(tok: "Tokenizer", as_json: bool) -> tuple[str | None, ...]:
     """The token of each id. Plain lines spell out the white space in it, which would part it."""
-    tokens = tok.engine.tokens
-    if as_json or not any(map("".join(filter(None, tokens)).__contains__, SEPARATORS)):
+    engine, tokens = tok.engine, tok.engine.tokens
+    utf8 = engine.pipeline.model.vocab.pool + "".join(engine.added_ids).encode(errors="replace")
+    if as_json or not any(byte in utf8 for byte in SEPARATORS.encode()):
         return tuple(tokens)
     apart = set(SEPARATORS).isdisjoint
     return tuple(
