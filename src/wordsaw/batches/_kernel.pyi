@@ -1,6 +1,8 @@
 from wordsaw.batches.kernel.plans import STRATEGIES as STRATEGIES
 from wordsaw.batches.kernel.plans import CallPlan as CallPlan
 from wordsaw.batches.kernel.rows import BatchRows as BatchRows
+from wordsaw.batches.kernel.samples import Samples as Samples
+from wordsaw.batches.kernel.samples import plain_samples as plain_samples
 from wordsaw.batches.kernel.sides import join_items as join_items
 from wordsaw.batches.kernel.sides import positions_of as positions_of
 from wordsaw.batches.kernel.sides import rows_at_limit as rows_at_limit

@@ -1,6 +1,8 @@
 include "../columns/kernel/native.py"
+include "../columns/kernel/jobs.py"
 include "../columns/kernel/objects.py"
 include "kernel/plans.py"
+include "kernel/samples.py"
 include "kernel/sides.py"
 include "kernel/trimming.py"
 include "kernel/whole_words.py"

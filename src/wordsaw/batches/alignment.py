@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import index
 from typing import Any, NamedTuple, Self, overload
 
-from wordsaw.batches._kernel import BatchRows, CallPlan, join_items, widen_spans
-from wordsaw.batches.inputs import Inputs, SplitTexts
+from wordsaw.batches._kernel import BatchRows, CallPlan, Samples, join_items, widen_spans
+from wordsaw.batches.inputs import SplitTexts
 from wordsaw.batches.options import BatchOptions
 from wordsaw.batches.scanning import scan_rows
 from wordsaw.batches.trimming import spellings, trimmed
@@ -135,7 +135,7 @@ class Encoding:
 class Encodings(Sequence[Encoding]):
     """An `Encoding` for each row. A pickled copy holds the answers, and neither tokenizer nor texts."""
 
-    def __init__(self, rows: BatchRows, engine: Engine, inputs: Inputs) -> None:
+    def __init__(self, rows: BatchRows, engine: Engine, inputs: Samples) -> None:
         self.rows, self.engine, self.inputs = rows, engine, inputs
 
     def __len__(self) -> int:
@@ -197,12 +197,12 @@ class Encodings(Sequence[Encoding]):
     def _scan_sides(self, whole_words: bool) -> Iterator[tuple[Texts, Tokens]]:
         """The tokens of each side. With `whole_words`, the scan goes on to the end of a word that is cut."""
         plan, most = self.rows.plan, getattr(self.engine.pipeline.model, "max_word", None)
-        for texts in filter(lambda side: side is not None, self.inputs[:2]):
-            limit = -1 if isinstance(texts, SplitTexts) else plan.scanning.limit
+        for texts in (side for side in (self.inputs.first, self.inputs.second) if side is not None):
+            limit = plan.scanning.limit
             if whole_words and limit >= 0:
                 limit = -1 if most is None else limit + min(most, 1 << 30) + 1
             options = plan.scanning._replace(limit=limit, spans=True, word_ids=True)
-            yield texts, self.engine.scan(texts, options, plan.options.threads)
+            yield texts, self.engine.scan(texts, options, plan.threads)
 
     def _widened(self, texts: Texts, tokens: Tokens) -> Tokens:
         tokens, berts = trimmed(self.engine, texts, tokens), self.engine.pipeline.switches is not None

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, overload
 
-from wordsaw.batches._kernel import BatchRows
+from wordsaw.batches._kernel import BatchRows, Samples
 from wordsaw.batches.alignment import Encoding, Encodings, Span
-from wordsaw.batches.inputs import Inputs
 from wordsaw.columns.ragged import Ragged
 from wordsaw.scanner.engine import Engine
 from wordsaw.scanner.json_fields import checked_version
@@ -24,7 +23,7 @@ class Batch(dict[str, Any]):
     __slots__ = ("_encodings", "source")
     _encodings: "BatchEncodings"
     #: What the alignment is worked out from. A `Batch(mapping)`, as data loaders make, has none.
-    source: tuple[BatchRows, Engine, Inputs]
+    source: tuple[BatchRows, Engine, Samples]
     is_fast = True
 
     @property

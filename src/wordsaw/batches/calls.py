@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from wordsaw.batches._kernel import CallPlan
+from wordsaw.batches._kernel import CallPlan, plain_samples
 from wordsaw.batches.batch import Batch
 from wordsaw.batches.inputs import read_split_texts, read_texts
 from wordsaw.batches.options import plan_for
@@ -40,7 +40,10 @@ def encode_call(
 ) -> Batch:
     """Encode one text or many, alone or in pairs. `keywords` are `CallKeywords`."""
     plan = plan_of(engine, defaults, keywords)
-    inputs = (read_split_texts if keywords.get("is_split_into_words") else read_texts)(text, text_pair)
+    if plan.in_words:
+        inputs = read_split_texts(text, text_pair)
+    else:
+        inputs = plain_samples(text, text_pair) or read_texts(text, text_pair)
     rows = scan_rows(engine, plan, inputs)
     batch = Batch()
     batch.source = rows, engine, inputs

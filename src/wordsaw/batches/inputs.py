@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from itertools import accumulate, chain
-from typing import Any, NamedTuple
+from typing import Any
 
-from wordsaw.batches._kernel import MARKS
+from wordsaw.batches._kernel import MARKS, Samples
 from wordsaw.columns.texts import Texts
 
 
@@ -32,55 +32,45 @@ class SplitTexts(Texts):
             ) from None
 
 
-class Inputs(NamedTuple):
-    """The texts of a call. A sample is one text, or one pair."""
-
-    first: Texts
-    second: Texts | None = None
-    marks: bytes | None = None  # for each sample, what the kernel cannot tell from its tokens
-    batched: bool = True  # or else the call was for one sample, not for a list of one
-
-
-def read_texts(text: Any, text_pair: Any) -> Inputs:
+def read_texts(text: Any, text_pair: Any) -> Samples:
+    """For the forms that `plain_samples` leaves."""
     if isinstance(text, str):
-        if text_pair is not None and not isinstance(text_pair, str):
-            raise TypeError(
-                f"text is one str, so text_pair must be one too, not {type(text_pair).__name__}. "
-                "To pair it with each of several texts, pass [text] * len(text_pair)."
-            )
-        return Inputs(Texts([text]), Texts([text_pair]) if text_pair else None, None, False)
+        raise TypeError(
+            f"text is one str, so text_pair must be one too, not {type(text_pair).__name__}. "
+            "To pair it with each of several texts, pass [text] * len(text_pair)."
+        )
     try:
         first = Texts(text).without_nulls()
     except TypeError:
         if text_pair is not None or not isinstance(text, (list, tuple)):
             raise
         firsts, seconds, marks = unzip(text, [isinstance(row, (list, tuple)) for row in text], "")
-        return Inputs(Texts(firsts).without_nulls(), Texts(seconds).without_nulls(), marks)
+        return Samples(Texts(firsts).without_nulls(), Texts(seconds).without_nulls(), marks)
     if text_pair is None:
-        return Inputs(first)
+        return Samples(first)
     try:
         second = Texts(text_pair).without_nulls()
     except TypeError as error:
         raise TypeError(f"text_pair: {error}") from None
     check_same_count(len(first), len(second))
-    return Inputs(first, second)
+    return Samples(first, second)
 
 
-def read_split_texts(text: Any, text_pair: Any) -> Inputs:
+def read_split_texts(text: Any, text_pair: Any) -> Samples:
     firsts = listed_words(0, text)
     seconds = None if text_pair is None else listed_words(0, text_pair)
     if not firsts or isinstance(firsts[0], str):
-        return Inputs(SplitTexts([firsts]), SplitTexts([seconds]) if seconds else None, None, False)
+        return Samples(SplitTexts([firsts]), SplitTexts([seconds]) if seconds else None, None, False)
     if seconds is not None:
         check_same_count(len(firsts), len(seconds))
-        return Inputs(SplitTexts(firsts), SplitTexts(seconds))
+        return Samples(SplitTexts(firsts), SplitTexts(seconds))
     paired = [
         isinstance(row, (list, tuple)) and bool(row) and isinstance(row[0], (list, tuple)) for row in firsts
     ]
     if not any(paired):
-        return Inputs(SplitTexts(firsts))
+        return Samples(SplitTexts(firsts))
     firsts, seconds, marks = unzip(firsts, paired, [])
-    return Inputs(SplitTexts(firsts), SplitTexts(seconds), marks)
+    return Samples(SplitTexts(firsts), SplitTexts(seconds), marks)
 
 
 def listed_words(row: int, words: Any) -> list[Any]:

@@ -71,6 +71,7 @@ class BatchOptions(NamedTuple):
     later_types: tuple[int, int] | None = None  # of the texts after their first windows, if not the usual
     split_special: bool = False
     threads: int | None = None
+    in_words: bool = False  # the texts come split into words
 
     @property
     def truncates(self) -> bool:
@@ -79,7 +80,7 @@ class BatchOptions(NamedTuple):
     @property
     def scanning(self) -> ScanOptions:
         """Of each text, one token more than fits is scanned, to tell that it was cut."""
-        limited = self.truncates and not self.overflow and self.max_length < 1 << 30
+        limited = self.truncates and not (self.overflow or self.in_words) and self.max_length < 1 << 30
         limit, aligned = self.max_length + 1 if limited else -1, "offset_mapping" in self.fields
         return ScanOptions(False, self.split_special, limit, self.keep_end, aligned, aligned)
 
@@ -153,6 +154,7 @@ def plan_for(
         later_types=None if templates.roberta and special else (0, 1),  # as in the reference
         split_special=bool(get("split_special_tokens", usually_splits_special)),
         threads=None if get("threads") is None else thread_count(get("threads")),
+        in_words=bool(get("is_split_into_words")),
     )
     return CallPlan(options)
 

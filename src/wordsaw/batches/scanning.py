@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from operator import sub
+from typing import Any
 
-from wordsaw.batches._kernel import MARKS, BatchRows, CallPlan, join_items, rows_at_limit
-from wordsaw.batches.inputs import Inputs, SplitTexts
+from wordsaw.batches._kernel import MARKS, BatchRows, CallPlan, Samples, join_items, rows_at_limit
 from wordsaw.batches.trimming import trimmed
-from wordsaw.columns.texts import Texts
 from wordsaw.scanner.engine import Engine, ScanOptions, Tokens
 
 
-def scan_rows(engine: Engine, plan: CallPlan, inputs: Inputs) -> BatchRows:
+def scan_rows(engine: Engine, plan: CallPlan, inputs: Samples) -> BatchRows:
     """The rows of a call."""
     first, marks = _scan_side(engine, plan, inputs.first), inputs.marks
     if inputs.second is None:
         return BatchRows(plan, first, None, marks)
     second = _scan_side(engine, plan, inputs.second)
-    if plan.spare_token_matters and not isinstance(inputs.first, SplitTexts):
+    if plan.spare_token_matters:
         undecided = rows_at_limit(first, second, plan.scanning.limit)
         if undecided:
             pairs = [(row, inputs.first[row], inputs.second[row]) for row in undecided]
@@ -27,16 +26,15 @@ def scan_rows(engine: Engine, plan: CallPlan, inputs: Inputs) -> BatchRows:
     return BatchRows(plan, first, second, marks)
 
 
-def _scan_side(engine: Engine, plan: CallPlan, texts: Texts) -> Tokens:
-    options = plan.scanning._replace(limit=-1) if isinstance(texts, SplitTexts) else plan.scanning
-    tokens = engine.scan(texts, options, plan.options.threads)
-    if plan.aligned:
+def _scan_side(engine: Engine, plan: CallPlan, texts: Any) -> Tokens:
+    tokens = engine.scan(texts, plan.scanning, plan.threads)
+    if plan.aligned and engine.templates.trim_offsets:
         tokens = trimmed(engine, texts, tokens)
-    return join_items(tokens, texts.counts) if isinstance(texts, SplitTexts) else tokens
+    return join_items(tokens, texts.counts) if plan.in_words else tokens
 
 
 def _rows_with_longer_first(
-    engine: Engine, plan: CallPlan, pairs: list[tuple[int, str | None, str | None]]
+    engine: Engine, plan: CallPlan, pairs: list[tuple[int, str, str]]
 ) -> Iterator[int]:
     """Count on, with ever higher limits, so that the cost follows the shorter text of each pair."""
     limit = plan.scanning.limit
@@ -44,7 +42,7 @@ def _rows_with_longer_first(
         limit = max(4 * limit, 1024)
         options = ScanOptions(split_special=plan.scanning.split_special, limit=limit)
         _, *sides = zip(*pairs, strict=True)
-        counts = [_lengths(engine.scan(texts, options, plan.options.threads)) for texts in sides]
+        counts = [_lengths(engine.scan(texts, options, plan.threads)) for texts in sides]
         counted = list(zip(pairs, *counts, strict=True))
         yield from (pair[0] for pair, of_first, of_second in counted if of_first > of_second)
         pairs = [pair for pair, of_first, of_second in counted if of_first == of_second == limit]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordsaw.columns._kernel import Buffer
-from wordsaw.columns.ragged import ID_LANES, WORD_LANES, RaggedWords
+from wordsaw.columns.ragged import ID_LANES, WORD_LANES, Ragged, RaggedWords
 from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.columns.threads import Kernel, run
 from wordsaw.scanner._kernel import Scanner
@@ -90,12 +90,18 @@ class Engine:
         kernel = partial(self.scanner.scan_block, (*options, False, False))
         return Tokens(*run(kernel, Texts(texts), _TOKEN_LANES, threads))
 
+    def encode_batch(self, texts: TextsLike, options: ScanOptions, threads: int | None = None) -> Ragged[int]:
+        """The ids of each text. A null stays a null."""
+        column = Texts(texts)
+        tokens = self.scan(column, options, threads)
+        return Ragged(tokens.ids, tokens.row_splits, column.null_rows())
+
     def count(
         self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
     ) -> Buffer:
-        """The number of tokens in each text, as int64."""
+        """The number of tokens in each text, as int64. A null is an error."""
         kernel = partial(self.scanner.scan_block, (*options, True, False))
-        return run(kernel, Texts(texts), _COUNT_LANES, threads)[1]
+        return run(kernel, Texts(texts).without_nulls(), _COUNT_LANES, threads)[1]
 
     def basic_tokens(
         self, texts: TextsLike, split_special: bool = False, threads: int | None = None

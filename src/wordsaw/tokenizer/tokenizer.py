@@ -8,11 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, Unpack, overload
 
-from wordsaw.batches.calls import encode_call, plan_of
-from wordsaw.batches.options import amount, is_left
+from wordsaw.checks import one_of
 from wordsaw.columns.forms import column_form
 from wordsaw.columns.ragged import Ragged, view
-from wordsaw.columns.texts import Texts
 from wordsaw.columns.threads import thread_count
 from wordsaw.hub import HUB_OPTIONS, ModelFiles
 from wordsaw.scanner._kernel import CompiledEncode
@@ -44,12 +42,22 @@ CALL_DEFAULTS = (
     "split_special_tokens",
     "clean_up_tokenization_spaces",
 )
+#: The options by `add_special_tokens` and `split_special_tokens`. To make them takes as long as a short scan.
+WHOLE_TEXTS = [[ScanOptions(add, split) for split in (False, True)] for add in (False, True)]
 
 _changing = allocate_lock()  # so that two threads that add tokens do not undo each other's work
 if hasattr(os, "register_at_fork"):  # a child must not inherit it in the middle of a change
     os.register_at_fork(
         before=_changing.acquire, after_in_parent=_changing.release, after_in_child=_changing.release
     )
+
+
+def _encode_call(*arguments: Any) -> Batch:
+    """Import `encode_call` and leave it in this function's place, since only some programs make batches."""
+    from wordsaw.batches.calls import encode_call
+
+    globals()["_encode_call"] = encode_call
+    return encode_call(*arguments)
 
 
 class Tokenizer(CompiledEncode):
@@ -140,7 +148,7 @@ class Tokenizer(CompiledEncode):
         >>> batch.word_ids(0)
         [None, 0, 0, 1, None]
         """
-        return encode_call(self.engine, self, text, text_pair, options)
+        return _encode_call(self.engine, self, text, text_pair, options)
 
     if TYPE_CHECKING:  # it is compiled
 
@@ -166,7 +174,7 @@ class Tokenizer(CompiledEncode):
         ids = self._encode(engine, text, pair, add_special_tokens)
         if isinstance(engine.pipeline.model, WordPiece) or engine.respelled_ids.isdisjoint(ids):
             return tokens_of(ids, engine.tokens)
-        return encode_call(engine, self, text, pair, {"add_special_tokens": add_special_tokens}).tokens()
+        return _encode_call(engine, self, text, pair, {"add_special_tokens": add_special_tokens}).tokens()
 
     def encode_batch(
         self,
@@ -179,18 +187,19 @@ class Tokenizer(CompiledEncode):
 
         `max_length`, which counts the special tokens, cuts each row on the `truncation_side`.
         """
-        engine, column = self.engine, Texts(texts)
-        options = ScanOptions(add_special_tokens, self.split_special_tokens)
+        engine = self.engine
+        options = WHOLE_TEXTS[bool(add_special_tokens)][self.split_special_tokens]
         if max_length is not None:
             special = engine.templates.single.size if add_special_tokens else 0
             if index(max_length) < special:
                 raise ValueError(
                     f"max_length is {max_length}, but the special tokens alone take {special}. Raise it."
                 )
-            limit = amount("max_length", max_length) - special
-            options = options._replace(limit=limit, keep_end=is_left("truncation_side", self.truncation_side))
-        tokens = engine.scan(column, options, threads)
-        return Ragged(tokens.ids, tokens.row_splits, column.null_rows())
+            side = one_of(("right", "left"), "truncation_side", self.truncation_side)
+            options = options._replace(
+                limit=min(index(max_length), 1 << 60) - special, keep_end=side == "left"
+            )
+        return engine.encode_batch(texts, options, threads)
 
     @overload
     def count(self, texts: str, add_special_tokens: bool = True, threads: int | None = None) -> int: ...  # type: ignore[overload-overlap]
@@ -203,10 +212,10 @@ class Tokenizer(CompiledEncode):
         self, texts: TextsLike, add_special_tokens: bool = True, threads: int | None = None
     ) -> int | NDArray[np.int64]:
         """The number of tokens in each text, as an array. One `str` gives one number."""
-        column = Texts([texts] if isinstance(texts, str) else texts).without_nulls()
-        counts = self.engine.count(
-            column, ScanOptions(add_special_tokens, self.split_special_tokens), threads
-        )
+        if isinstance(texts, str) and threads is None and len(texts) < 1 << 16:
+            return len(self.engine.encode(texts, add_special_tokens, self.split_special_tokens))
+        options = WHOLE_TEXTS[bool(add_special_tokens)][self.split_special_tokens]
+        counts = self.engine.count([texts] if isinstance(texts, str) else texts, options, threads)
         return memoryview(counts).cast("q")[0] if isinstance(texts, str) else view(counts, "int64")
 
     @overload
@@ -280,6 +289,7 @@ class Tokenizer(CompiledEncode):
         >>> tok.pad([{"input_ids": [2, 5, 3]}, {"input_ids": [2, 3]}])
         {'input_ids': [[2, 5, 3], [2, 3, 0]], 'attention_mask': [[1, 1, 1], [1, 1, 0]]}
         """
+        from wordsaw.batches.calls import plan_of
         from wordsaw.batches.padding import pad_rows
 
         keywords = {

@@ -70,6 +70,8 @@ class CallPlan:
 
     options = declare(object, visibility="readonly")
     scanning = declare(object, visibility="readonly")  # the `ScanOptions` of each text
+    threads = declare(object, visibility="readonly")
+    in_words = declare(cython.bint, visibility="readonly")
     aligned = declare(cython.bint, visibility="readonly")
     spare_token_matters = declare(cython.bint, visibility="readonly")
     plain_lists: cython.bint  # the result is the fields alone, as lists
@@ -90,6 +92,7 @@ class CallPlan:
 
     def __init__(self, options: Any) -> None:
         self.options, self.scanning = options, options.scanning
+        self.threads, self.in_words = options.threads, options.in_words
         self.fields = [(name, FIELDS[name]) for name in options.fields]
         self.owners = (
             fill_frame(self.frames, options.single, options.later_types),
