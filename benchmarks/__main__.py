@@ -9,9 +9,9 @@ from contextlib import closing
 from statistics import median
 
 from benchmarks.harness import corpora, report
-from benchmarks.harness.cell import Cell, areas
+from benchmarks.harness.cell import Cell, Instructions, areas
 from benchmarks.harness.measure import Workers, measure
-from benchmarks.harness.results import Result, read_results, write_results
+from benchmarks.harness.results import Result, read_results, this_machine, write_results
 
 
 def arguments() -> Namespace:
@@ -36,6 +36,8 @@ def arguments() -> Namespace:
 
 def summary(cell: Cell, result: Result) -> str:
     figures = ", ".join(report.engine_figure(result, name) for name in [result.ours, *result.peers])
+    if isinstance(cell, Instructions) and result.figure(result.ours) > cell.most:
+        figures = f"ABOVE {cell.most:g}: {figures}"
     if not result.peers:
         return f"{figures} {result.unit}"
     miss = f", BELOW {cell.target:g}x" if median(result.ratios()) < cell.target else ""
@@ -54,6 +56,8 @@ def main() -> int:
     }
     if not any(chosen.values()):
         sys.exit("No cell has such a name. See --list.")
+    if not (args.list or args.report):
+        print(this_machine(), flush=True)
     failures = 0
     for area, cells in {} if args.report else chosen.items():
         if args.list:

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.cells.corpora import MINDSPORE, input_file
 from benchmarks.cells.tokenizer import as_arrow, as_numpy, batch_engines, first_lines
-from benchmarks.harness.cell import Cell, Command, Engine, Speed, unchanged
+from benchmarks.harness.cell import Cell, Command, Engine, Instructions, Speed, unchanged
 from benchmarks.harness.corpora import corpus_file
 from benchmarks.harness.peers import CHINESE, UNCASED
 
@@ -177,12 +177,20 @@ CELLS = [
     case_cell("lower", "simple", "Arrow", "chinese"),
     case_cell("lower", "simple", "Arrow", "short", 10_000),
     case_cell("lower", "simple", "Arrow", "short", 8, unit="µs", target=1),
+    case_cell("lower", "full", "NumPy", "short", 8, unit="µs", target=1),
+    case_cell("lower", "full", "a list", "short", 8, unit="µs"),
     case_cell("lower", "ascii", "Arrow", "english", target=0.9),
     case_cell("lower", "full", "Polars", "english"),
     case_cell("upper", "full", "Polars", "multilingual"),
     case_cell("lower", "full", "NumPy", "short"),
     case_cell("lower", "full", "a list", "short"),
     case_cell("upper", "full", "a list", "multilingual"),
+    Instructions(
+        "`lower`, a list, many languages, instructions",
+        [Engine("wordsaw", partial(load_case, "lower"))],
+        text=first_lines("multilingual", 2000),
+        batch=100,
+    ),
     string_case_cell("short"),
     string_case_cell("multilingual"),
     case_command_cell("6 MB of many languages", partial(corpus_file, "multilingual")),

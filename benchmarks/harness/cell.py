@@ -61,6 +61,15 @@ class Speed(Cell):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Instructions(Speed):
+    """The instructions that a `Speed` cell's timed calls take. They do not vary, so there is one run."""
+
+    unit: str = "instructions a byte"
+    #: The figure aimed at. The command marks a miss.
+    most: float = float("inf")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Command(Cell):
     """A whole new process. `load()` returns the arguments of `python`, such as `["-c", code]`.
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.harness.cell import Cell, Command, Engine, Speed
+from benchmarks.harness.cell import Cell, Command, Engine, Instructions, Speed
 from benchmarks.harness.corpora import corpus
+from benchmarks.harness.counting import under_callgrind
 from benchmarks.harness.results import Result
 from benchmarks.harness.worker import Worker
 
@@ -42,8 +44,11 @@ def measure(area: str, cell: Any, runs: int, workers: Workers) -> Result:
     if len(result.runs) < len(cell.engines):
         raise ValueError(f"two engines of {cell.name!r} have the same name")
     turns = list(speed_turns(cell)) if isinstance(cell, Speed) else []
-    for run in range(runs):
-        if isinstance(cell, Speed):
+    for run in range(1 if isinstance(cell, Instructions) else runs):
+        if isinstance(cell, Instructions):
+            figures = [counted_run(area, cell, number, turns) for number in range(len(cell.engines))]
+            result.versions = [""]
+        elif isinstance(cell, Speed):
             figures = speed_run(cell, workers.loaded(area, cell), turns, None if run else result)
         elif isinstance(cell, Command):
             figures = command_run(cell, workers.loaded(area, cell), result)
@@ -92,6 +97,18 @@ def speed_run(cell: Speed, workers: list[Worker], turns: list[Any], checked: Res
             size / seconds / 1e6 if cell.unit == "MB/s" else seconds / calls * PER_SECOND[cell.unit]
         )
     return figures
+
+
+def counted_run(area: str, cell: Instructions, number: int, turns: list[Any]) -> float:
+    """An engine's instructions a byte, after it has warmed up on the first fifth."""
+    warm_up = max(1, len(turns) // 5)
+    parts = [[call for calls, _ in part for call in calls] for part in (turns[:warm_up], turns[warm_up:])]
+    with (
+        TemporaryDirectory() as folder,
+        closing(Worker(cell.engines[number], cell.threads, under_callgrind(folder))) as worker,
+    ):
+        worker.ask("load", area, cell.name, number)
+        return worker.ask("count", *parts) / sum(size for _, size in turns[warm_up:])
 
 
 def take_turns(cell: Speed, workers: list[Worker], turns: list[Any], check: bool) -> list[list[Any]]:

@@ -12,12 +12,22 @@ from statistics import median
 STORED = Path(__file__).parents[1] / "results.json"
 
 
-def this_machine() -> str:
+def this_cpu() -> str:
+    """A virtual machine often hides the model's name, so its numbers and its last cache are given too."""
     details = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-    cpu = named[1] if named else platform.processor()
+    facts = (
+        dict(re.findall(r"^(.+?)\s*: (.*)", details.read_text(), re.MULTILINE)) if details.exists() else {}
+    )
+    if "model name" not in facts or "cpu family" not in facts:
+        return platform.processor() or platform.machine()
+    level_3 = Path("/sys/devices/system/cpu/cpu0/cache/index3/size")
+    cache = f", {int(level_3.read_text().strip().rstrip('K')) // 1024} MB of L3" if level_3.exists() else ""
+    return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}{cache})"
+
+
+def this_machine() -> str:
     system = f"{platform.system()} {platform.machine()}"
-    return f"{cpu}, {os.cpu_count()} cores, {system}, Python {platform.python_version()}"
+    return f"{this_cpu()}, {os.cpu_count()} cores, {system}, Python {platform.python_version()}"
 
 
 @dataclass

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from collections import deque
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from time import perf_counter
@@ -14,6 +16,7 @@ from typing import Any
 from zlib import crc32
 
 from benchmarks.harness.cell import Engine, area
+from benchmarks.harness.counting import instructions_of
 
 # A process inherits its parent's peak of memory, so the parent of a measured one has to be tiny.
 LAUNCHER = """
@@ -67,6 +70,12 @@ class Bench:
             call(item)
         return perf_counter() - start, None
 
+    def count(self, warm_up: list[Any], batches: list[Any]) -> int:
+        """The instructions of one call for each of `batches`."""
+        deque(map(self.loaded, map(self.engine.prepare, warm_up)), 0)
+        inputs = [self.engine.prepare(batch) for batch in batches]
+        return instructions_of(lambda: deque(map(self.loaded, inputs), 0))
+
     def start(self) -> tuple[float, float, list[int] | None]:
         """The seconds, the peak megabytes and the output of a new process."""
         with tempfile.TemporaryFile() as output:
@@ -98,16 +107,18 @@ class Bench:
 class Worker:
     """The driver's end of a worker process."""
 
-    def __init__(self, engine: Engine, threads: int) -> None:
+    def __init__(self, engine: Engine, threads: int, launcher: Sequence[str] = ()) -> None:
         python = engine.environment.python() if engine.environment else sys.executable
-        limits = dict.fromkeys(("RAYON_NUM_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS"), str(threads))
+        settings = dict.fromkeys(("RAYON_NUM_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS"), str(threads))
+        if paths := os.environ.get("PYTHONPATH"):  # a worker changes its folder
+            settings["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
         self.name = engine.name
         self.process = subprocess.Popen(
-            [python, "-m", __name__, str(threads)],
+            [*launcher, python, "-m", __name__, str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=Path(__file__).parents[2],
-            env={**os.environ, **limits, "HF_HUB_DISABLE_PROGRESS_BARS": "1", "ORT_DISABLE_TELEMETRY": "1"},
+            env={**os.environ, **settings, "HF_HUB_DISABLE_PROGRESS_BARS": "1", "ORT_DISABLE_TELEMETRY": "1"},
         )
 
     def send(self, method: str, *arguments: Any) -> None:

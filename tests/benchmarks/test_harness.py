@@ -1,13 +1,19 @@
 """The harness's arithmetic and checks, on engines whose times are made up."""
 
+import os
+import shutil
+import subprocess
+import sys
 from zlib import crc32
 
 import pytest
 
 from benchmarks.harness import report
 from benchmarks.harness.cell import Engine, Speed, areas
+from benchmarks.harness.counting import under_callgrind
 from benchmarks.harness.measure import measure
 from benchmarks.harness.results import Result, read_results, write_results
+from benchmarks.harness.worker import Worker
 
 LINES = [f"é{number:08}" for number in range(1000)]  # ten bytes each
 
@@ -76,3 +82,25 @@ def test_no_two_cells_share_a_name():
 def test_the_page_is_what_the_stored_results_give():
     page = report.page(report.measured_sections(read_results()))
     assert (report.DOCS / "benchmarks.md").read_text("utf-8") == page, "run: python -m benchmarks --report"
+
+
+def test_a_worker_imports_from_a_relative_pythonpath(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("open(__file__ + '.imported', 'w').close()")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([".", *sys.path]))
+    Worker(Engine("ours", list), threads=1).close()
+    assert (tmp_path / "sitecustomize.py.imported").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+def test_instructions_are_those_of_the_work_alone(tmp_path):
+    program = (
+        "from benchmarks.harness.counting import instructions_of\n"
+        "for rounds in 0, 100_000, 200_000: print(instructions_of(lambda: sum(range(rounds))))"
+    )
+    command = [*under_callgrind(tmp_path), sys.executable, "-S", "-c", program]
+    none, once, twice = map(int, subprocess.check_output(command, cwd=report.DOCS.parent).split())
+    assert none < once / 20
+    assert twice == pytest.approx(2 * once, rel=0.05)
