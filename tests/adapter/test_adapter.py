@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
-from tests.adapter.conftest import BERT, TEXTS
+from tests.adapter.conftest import BERT, ROBERTA, TEXTS
 from tests.batches import test_against_reference as random_calls
 from tests.batches.comparing import assert_same_call, assert_same_rows, reference
 from tests.tokenizer.folders import WORDS, write_folder
@@ -136,8 +136,11 @@ def test_a_tokenizer_that_wordsaw_refuses_is_transformers_own(tmp_path, caplog):
     assert "WordLevel" in line and "\n" not in line
 
 
-def test_an_option_that_only_transformers_can_follow_is_not_ignored():
-    assert type(AutoTokenizer.from_pretrained(BERT, add_eos_token=True)) is type(reference(BERT))
+@pytest.mark.parametrize(
+    ("model", "options"), [(BERT, {"add_eos_token": True}), (ROBERTA, {"do_lower_case": True})]
+)
+def test_an_option_that_wordsaw_cannot_follow_is_left_to_transformers(model, options):
+    assert type(AutoTokenizer.from_pretrained(model, **options)) is type(reference(model))
 
 
 def test_a_pickle_names_only_public_classes_and_keeps_all_attributes(both):

@@ -55,7 +55,7 @@ def write_bytes(utf8: bytes) -> None:
 
 def write_lines(lines: Iterable[str]) -> None:
     r"""Write each as one line. A line end inside one is spelled `\n` or `\r`."""
-    lines = [part for line in lines for part in (["", line[1:]] if line[:1] == "\n" else [line])]
+    lines = list(lines)
     text = "\n".join([*lines, ""])
     if "\r" in text or text.count("\n") > len(lines):
         text = "".join(line.replace("\n", "\\n").replace("\r", "\\r") + "\n" for line in lines)

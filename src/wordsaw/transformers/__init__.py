@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
+from wordsaw.advice import OptionError
 from wordsaw.batches.calls import encode_call
 from wordsaw.batches.options import CallKeywords
 from wordsaw.batches.outputs import UnevenRowsError
@@ -20,6 +21,7 @@ from wordsaw.hub import HUB_OPTIONS, ModelFiles
 from wordsaw.scanner.added_tokens import ROLES
 from wordsaw.scanner.engine import Engine
 from wordsaw.scanner.json_fields import UnsupportedTokenizerError, checked_version, refuse
+from wordsaw.tokenizer.files.bert_steps import UnknownCasingError
 from wordsaw.tokenizer.files.loading import OPTIONS
 from wordsaw.tokenizer.files.saving import tokenizer_json
 from wordsaw.tokenizer.tokenizer import CALL_DEFAULTS, Tokenizer
@@ -37,9 +39,9 @@ __all__ = ["AutoTokenizer"]
 CALL_KEYWORDS = frozenset(CallKeywords.__annotations__) - {"truncation_side"}
 # Options of transformers' `from_pretrained` that change the ids, and that only it can follow.
 FOREIGN_OPTIONS = {
-    *("add_bos_token", "add_eos_token", "add_prefix_space", "trim_offsets", "split_by_punct", "keep_accents"),
-    *("gguf_file", "merges_file", "tokenizer_file", "tokenizer_type", "vocab_file"),
-} - OPTIONS
+    *("add_bos_token", "add_eos_token", "tokenizer_type"),
+    *("gguf_file", "merges_file", "tokenizer_file", "vocab_file"),
+}
 # The list of special tokens that have no role. transformers 5 renamed it.
 EXTRA = "additional_special_tokens" if transformers.__version__.startswith("4.") else "extra_special_tokens"
 PICKLE_VERSION = 1
@@ -96,7 +98,9 @@ class AutoTokenizer(PreTrainedTokenizerFast):
                 refuse("an option", name)
             files = ModelFiles(pretrained_model_name_or_path, **take(rest, HUB_OPTIONS))
             core = Tokenizer(files, **take(rest, OPTIONS))
-        except UnsupportedTokenizerError as error:
+        except UnknownCasingError:
+            raise  # transformers has no more to go on
+        except (UnsupportedTokenizerError, OptionError) as error:
             logging.getLogger("wordsaw").warning("wordsaw falls back on transformers' tokenizer: %s", error)
         else:
             return cls(core, **carried_along(files) | rest)
