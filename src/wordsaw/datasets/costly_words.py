@@ -51,8 +51,8 @@ class CostlyWords:
         rivals = numpy.flatnonzero(costs >= least)
         found = []
         for number in rivals[numpy.argsort(-costs[rivals], kind="stable")[:count]].tolist():
-            word = self.tokenizer.decode(words[number], clean_up_tokenization_spaces=False).strip()
             pieces = self.tokenizer.convert_ids_to_tokens(words[number])
+            word = self.tokenizer.engine.join(pieces).strip()
             found.append(CostlyWord(word, pieces, int(occurrences[number]), int(costs[number])))
         return found
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy
 
 from wordsaw.columns.ragged import Ragged
+from wordsaw.columns.texts import Texts
 from wordsaw.datasets.costly_words import CostlyWords
-from wordsaw.datasets.rows import Column, take_rows, to_list
+from wordsaw.datasets.rows import Column
 
 if TYPE_CHECKING:
     from wordsaw.tokenizer.tokenizer import Tokenizer
@@ -42,7 +43,8 @@ class Statistics:
         ids = self.tokenizer.encode_batch(texts, add_special_tokens=False, threads=self.threads)
         if len(unknown := self.add_ids(ids, special=0)):
             rows = numpy.unique(ids.row_splits.searchsorted(unknown, "right") - 1)
-            self.add_unknown_words(to_list(take_rows({"": texts}, rows)[""]))
+            column = Texts(texts)
+            self.add_unknown_words([column[row] or "" for row in rows.tolist()])
 
     def add_ids(self, ids: Ragged, special: int) -> Any:
         """Rows that each have `special` tokens round their text. Return the places of the unknown tokens."""

@@ -13,7 +13,7 @@ from unittest.mock import patch
 from wordsaw.columns.threads import thread_count
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Progress
-from wordsaw.datasets.shards.plan import Task
+from wordsaw.datasets.shards.plan import ShardTask
 from wordsaw.datasets.shards.pool import ShardPool
 from wordsaw.extras import require
 
@@ -28,7 +28,7 @@ def on_ray(
     workers: int | None,
     gpus: int,
     job: CorpusJob,
-    tasks: Sequence[Task],
+    tasks: Sequence[ShardTask],
     progress: Progress,
 ) -> None:
     """Join the cluster at `address`, or start one for this run alone. Each task takes `gpus` GPUs."""
@@ -59,7 +59,7 @@ def on_ray(
             cause = str(error).strip().splitlines()[-1 if hasattr(error, "cause") else 0]
             raise RuntimeError(
                 f"Ray gave up on a task, which it tries at most {RETRIES + 1} times: {cause} The first "
-                f"unfinished one begins in {first.spans[0].path}. Finished shards are kept."
+                f"unfinished one begins in {first.ranges[0].path}. Finished shards are kept."
             ) from error
 
 
@@ -70,7 +70,7 @@ def _work(job_at: Any, tasks_at: Any, row: dict[str, Any]) -> dict[str, Any]:
     task = ray.get(tasks_at)[row["id"]]
     try:
         job = ray.get(job_at)
-        for path in (Folder(job.output.folder, job.output.format).plan, *(span.path for span in task.spans)):
+        for path in (Folder(job.output.folder, job.output.format).plan, *(part.path for part in task.ranges)):
             if not os.path.exists(path):
                 raise FileNotFoundError(
                     f"a worker cannot see {path}. Mount the input and output on every node."

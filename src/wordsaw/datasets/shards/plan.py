@@ -19,7 +19,7 @@ class Input(NamedTuple):
         return cls(os.path.realpath(path), status.st_size, status.st_mtime_ns)
 
 
-class Span(NamedTuple):
+class FileRange(NamedTuple):
     """The rows of a file that begin in a range of its bytes."""
 
     file: int  # its place among the inputs
@@ -28,11 +28,11 @@ class Span(NamedTuple):
     stop: int | None  # None for the end
 
 
-class Task(NamedTuple):
+class ShardTask(NamedTuple):
     """Work that one process does from start to end. It makes one shard, or several if it cannot be cut."""
 
     name: str
-    spans: list[Span]
+    ranges: list[FileRange]
     bytes: int
 
 
@@ -44,8 +44,8 @@ class Bundle(NamedTuple):
     consumed: int  # the bytes of the files that it accounts for
 
 
-def plan(paths: Sequence[str], sizes: Sequence[int], reading: Reading, shard_bytes: int) -> list[Task]:
-    groups: list[list[Span]] = [[]]
+def plan(paths: Sequence[str], sizes: Sequence[int], reading: Reading, shard_bytes: int) -> list[ShardTask]:
+    groups: list[list[FileRange]] = [[]]
     totals = [0]
     for file, (path, size) in enumerate(zip(paths, sizes, strict=True)):
         cut = size > shard_bytes and reader_for(path, reading).splittable()
@@ -56,13 +56,15 @@ def plan(paths: Sequence[str], sizes: Sequence[int], reading: Reading, shard_byt
             if groups[-1] and totals[-1] + length > shard_bytes:
                 groups.append([])
                 totals.append(0)
-            groups[-1].append(Span(file, path, start, stop))
+            groups[-1].append(FileRange(file, path, start, stop))
             totals[-1] += length
     digits = max(5, len(str(len(groups))))
-    return [Task(f"part-{number:0{digits}}", spans, totals[number]) for number, spans in enumerate(groups)]
+    return [
+        ShardTask(f"part-{number:0{digits}}", ranges, totals[number]) for number, ranges in enumerate(groups)
+    ]
 
 
-def bundles(task: Task, reading: Reading, shard_bytes: int) -> Iterator[Bundle]:
+def bundles(task: ShardTask, reading: Reading, shard_bytes: int) -> Iterator[Bundle]:
     """The task's blocks in order. A shard ends with the bundle that takes it to `shard_bytes` of content."""
     blocks: list[RawBlock] = []
     number = in_shard = in_bundle = 0
@@ -74,8 +76,8 @@ def bundles(task: Task, reading: Reading, shard_bytes: int) -> Iterator[Bundle]:
         left -= consumed
         return Bundle(f"{task.name}-{number:06}", blocks, consumed)
 
-    for span in task.spans:
-        for block in reader_for(span.path, reading).blocks(span.start, span.stop):
+    for part in task.ranges:
+        for block in reader_for(part.path, reading).blocks(part.start, part.stop):
             blocks.append(block)
             in_bundle += block.size + 256  # a block costs something however small it is
             if in_bundle >= min(BLOCK_BYTES // 2, shard_bytes):

@@ -5,7 +5,7 @@ from threading import Condition, Lock, Thread
 
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Progress
-from wordsaw.datasets.shards.plan import Bundle, Task, bundles
+from wordsaw.datasets.shards.plan import Bundle, ShardTask, bundles
 from wordsaw.datasets.shards.shard import ShardDraft, Worked, worked
 
 #: In place of a task's number, for an error that stops all tasks at once.
@@ -15,7 +15,7 @@ EVERYWHERE = -1
 class TaskRun:
     """One task, on which any number of threads can `work`."""
 
-    def __init__(self, pool: "ShardPool", task: Task, number: int) -> None:
+    def __init__(self, pool: "ShardPool", task: ShardTask, number: int) -> None:
         self.pool, self.job, self.number = pool, pool.job, number
         self.bundles = self.bundles_to_do(task)
         self.reading, self.turns = Lock(), Condition()
@@ -24,7 +24,7 @@ class TaskRun:
         self.ended = self.writing = self.given_up = False
         self.shard: ShardDraft | None = None
 
-    def bundles_to_do(self, task: Task) -> Iterator[Bundle]:
+    def bundles_to_do(self, task: ShardTask) -> Iterator[Bundle]:
         if self.pool.folder.is_done(task.name):
             self.pool.progress(task.bytes, True)
             return
@@ -108,7 +108,7 @@ class TaskRun:
 class ShardPool:
     """Each thread takes tasks while there are any, and then helps with those that are left."""
 
-    def __init__(self, job: CorpusJob, tasks: Sequence[Task], threads: int, progress: Progress) -> None:
+    def __init__(self, job: CorpusJob, tasks: Sequence[ShardTask], threads: int, progress: Progress) -> None:
         self.job, self.threads, self.progress = job, threads, progress
         self.folder = Folder(job.output.folder, job.output.format)
         self.waiting = enumerate(tasks)

@@ -10,7 +10,7 @@ from wordsaw.datasets.shards.checksums import Checksums, checksums_of
 from wordsaw.datasets.shards.folder import Earlier, Folder
 from wordsaw.datasets.shards.job import CorpusJob
 from wordsaw.datasets.shards.manifest import Receipt
-from wordsaw.datasets.shards.plan import Task, bundles
+from wordsaw.datasets.shards.plan import ShardTask, bundles
 
 ELSEWHERE = "Choose another folder, or delete this one to start again."
 #: Some file systems give dates in steps of two seconds.
@@ -52,7 +52,7 @@ def _other_inputs(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> st
 def shards_to_keep(
     job: CorpusJob,
     folder: Folder,
-    tasks: Sequence[Task],
+    tasks: Sequence[ShardTask],
     earlier: Earlier,
     plan: dict[str, Any],
     made: list[Receipt],
@@ -73,14 +73,14 @@ def shards_to_keep(
     for task in tasks:
         receipts = by_task.get(task.name, {})
         # The file after a task decides where the task ends, and another release may end shards elsewhere.
-        trusted = task.spans[-1].file + 1 < untouched
+        trusted = task.ranges[-1].file + 1 < untouched
         trusted &= same_release or (bool(receipts) and _is_whole(list(receipts.values())))
         confirmed = list(receipts.values() if trusted else _confirmed(job, task, receipts))
         lost = receipts.keys() - set(map(folder.name_of, confirmed))
         # A mended file may have become small enough to join the first task.
-        grew = len(task.spans) > 1 and earlier.record["inputs"][0]["bytes"] == plan["inputs"][0]["bytes"]
+        grew = len(task.ranges) > 1 and earlier.record["inputs"][0]["bytes"] == plan["inputs"][0]["bytes"]
         if (lost and earlier.finished) or (f"{tasks[0].name}-000000" in lost and not grew):
-            where = task.spans[0].path + (" or a file after it" if task.spans[1:] else "")
+            where = task.ranges[0].path + (" or a file after it" if task.ranges[1:] else "")
             raise ValueError(f"{where} has changed since {folder.path} was begun. {ELSEWHERE}")
         kept += confirmed
     return kept
@@ -91,12 +91,12 @@ def _is_whole(receipts: list[Receipt]) -> bool:
     return last.last_of_task and f"-{len(receipts) - 1:06}" in last.name
 
 
-def _untouched_files(tasks: Sequence[Task], earlier: Earlier, plan: dict[str, Any]) -> int:
+def _untouched_files(tasks: Sequence[ShardTask], earlier: Earlier, plan: dict[str, Any]) -> int:
     """How many files from the start are surely as they were, and one more if that holds for all.
 
     An edit can keep a file's size and date, but not the date of its last change of any kind.
     """
-    paths = {span.file: span.path for task in tasks for span in task.spans}
+    paths = {part.file: part.path for task in tasks for part in task.ranges}
 
     def is_untouched(number: int) -> bool:
         if earlier.record["inputs"][number : number + 1] != plan["inputs"][number : number + 1]:
@@ -106,7 +106,7 @@ def _untouched_files(tasks: Sequence[Task], earlier: Earlier, plan: dict[str, An
     return len(list(takewhile(is_untouched, range(len(paths) + 1))))
 
 
-def _confirmed(job: CorpusJob, task: Task, receipts: dict[str, Receipt]) -> Iterator[Receipt]:
+def _confirmed(job: CorpusJob, task: ShardTask, receipts: dict[str, Receipt]) -> Iterator[Receipt]:
     """Read a task's input again, as far as its shards go, and give the receipts that agree with it."""
     agreeing, final = None, max(receipts, default="")
     read = bundles(task, job.reading, job.output.shard_bytes) if receipts else ()

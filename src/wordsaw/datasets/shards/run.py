@@ -14,13 +14,13 @@ from wordsaw.datasets.rows import Rows
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Output, Progress, Work
 from wordsaw.datasets.shards.manifest import FORMAT_VERSION, Receipt
-from wordsaw.datasets.shards.plan import Input, Task, plan
+from wordsaw.datasets.shards.plan import Input, ShardTask, plan
 from wordsaw.datasets.shards.pool import ShardPool
 from wordsaw.datasets.shards.resuming import refuse_another_job, shards_to_keep
 from wordsaw.datasets.shards.shard import ShardDraft, Worked, prepared
 
 #: Makes the shards of some tasks, on this machine or on a cluster.
-Runner = Callable[[CorpusJob, Sequence[Task], Progress], None]
+Runner = Callable[[CorpusJob, Sequence[ShardTask], Progress], None]
 
 
 class Outcome(NamedTuple):
@@ -103,7 +103,7 @@ def _record(job: CorpusJob, inputs: list[Input]) -> dict[str, Any]:
     return json.loads(json.dumps(record))  # type: ignore[no-any-return]
 
 
-def _empty_shard(job: CorpusJob, folder: Folder, task: Task) -> list[Receipt]:
+def _empty_shard(job: CorpusJob, folder: Folder, task: ShardTask) -> list[Receipt]:
     """A corpus without rows still gives a folder that opens, and has its columns."""
     rows: Rows = {name or "": [] for name in job.reading.columns or ()}
     if job.output.keep:
