@@ -43,6 +43,7 @@ def test_each_code_point_gives_the_references_tokens(switches):
             ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.unsanitized
 def test_the_tables_are_what_their_generator_makes():
     tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/probe_characters.py"))

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from tests import reference
-from tests.scanner import seams
+from tests.scanner import pipelines, seams
 from wordsaw import Tokenizer
 from wordsaw.unicode.rules import Switches
 
@@ -16,6 +16,13 @@ SEEDS = range(60)
 def test_ids_spans_and_words_equal_the_tokenizers_library(added):
     for seed in SEEDS:
         seams.check_against_tokenizers(Random(100 * seed + added), added)
+
+
+@pytest.mark.parametrize("added", [0, 3])
+@pytest.mark.parametrize("kind", pipelines.KINDS)
+def test_other_pipelines_equal_the_tokenizers_library(kind, added):
+    for seed in range(20):
+        pipelines.check(Random(100 * seed + added), kind, added)
 
 
 @pytest.mark.parametrize("never_split", [0, 3])

@@ -1,4 +1,4 @@
-"""Fuzzes the WordPiece scanner: every string width against both references, then damaged Arrow buffers."""
+"""Fuzzes the scanner: every kind of pipeline against both references, then damaged Arrow buffers."""
 
 import ctypes
 from contextlib import suppress
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from loop import fuzz
 
-from tests.scanner import seams
+from tests.scanner import pipelines, seams
 from wordsaw.scanner.engine import ScanOptions
 
 
@@ -45,6 +45,8 @@ def check_damaged_input(random: Random) -> None:
     language = seams.Language(random)
     settings = language.settings(random.choice([0, 2, 8]))
     engine = settings._replace(never_split=tuple(language.favourites[: random.randint(0, 2)])).engine()
+    if random.random() < 0.75:
+        language, engine, _ = pipelines.draw(random, random.choice(pipelines.KINDS), random.choice([0, 2, 8]))
     for _ in range(10):
         texts = [language.text() for _ in range(random.randint(1, 6))]
         noise = [chr(random.randrange(random.choice([0x100, 0x3400, 0x10000, 0x110000]))) for _ in range(60)]
@@ -60,7 +62,9 @@ def check_damaged_input(random: Random) -> None:
 
 def case(random: Random) -> None:
     choice = random.random()
-    if choice < 0.55:
+    if choice < 0.5:
+        pipelines.check(random, random.choice(pipelines.KINDS), random.choice([0, 0, 1, 2, 4, 12]))
+    elif choice < 0.65:
         seams.check_against_tokenizers(random, random.choice([0, 1, 2, 4, 12]))
     elif choice < 0.7:
         seams.check_against_plain_python(random, random.choice([0, 3]))

@@ -1,3 +1,9 @@
+from wordsaw.scanner.kernel.characters import BYTES as BYTES
+from wordsaw.scanner.kernel.cut.pairs import PAIR_FLAGS as PAIR_FLAGS
+from wordsaw.scanner.kernel.match.matcher import Matcher as Matcher
+from wordsaw.scanner.kernel.match.merges import BpeMatcher as BpeMatcher
+from wordsaw.scanner.kernel.match.unigram import UnigramMatcher as UnigramMatcher
+from wordsaw.scanner.kernel.match.wordpiece import WordPieceMatcher as WordPieceMatcher
+from wordsaw.scanner.kernel.rules import RuleTable as RuleTable
 from wordsaw.scanner.kernel.scanner import Scanner as Scanner
 from wordsaw.scanner.kernel.short_cuts import CompiledEncode as CompiledEncode
-from wordsaw.scanner.kernel.vocabulary import Pieces as Pieces

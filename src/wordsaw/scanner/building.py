@@ -1,13 +1,24 @@
 """Sets up the compiled scanner for a pipeline."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
-from wordsaw.scanner._kernel import Pieces, Scanner
+from wordsaw.scanner._kernel import BpeMatcher, Matcher, RuleTable, Scanner, UnigramMatcher, WordPieceMatcher
+from wordsaw.scanner.cuts import GAP, ByteLevelCut, Cut, MetaspaceCut, PairCut
 from wordsaw.scanner.json_fields import refuse
 from wordsaw.scanner.pipeline import Pipeline
-from wordsaw.scanner.subwords import WordPiece
+from wordsaw.scanner.splitters import BertSplit, ByteLevel, Metaspace
+from wordsaw.scanner.subwords import BPE, Unigram, WordPiece
+from wordsaw.scanner.vocabulary.mapping import vocabulary_of
 from wordsaw.unicode.rules import CharacterRules, bert_characters, bert_rules
+from wordsaw.unicode.steps import Precompiled, split_tail
+
+SURROGATES = (0xD800, 0xDFFF)
+# A byte-level vocabulary has no alphabet of its own, so these get the bytes: the usual marks of English,
+# and the small letters of Europe's Latin and Cyrillic scripts.
+COMMON_WITH_BPE = "’“”—–‘…«»·°àáâãäåæçèéêëìíîïñòóôõöøùúûüýßāăąćčďđēėęěğīıłńňőœřśşšţťūůűźżžșț" + "".join(
+    map(chr, range(ord("а"), ord("я") + 1))
+)
 
 
 class Added(NamedTuple):
@@ -22,23 +33,57 @@ class Added(NamedTuple):
     rstrip: bool
 
 
-def build_pieces(pipeline: Pipeline) -> Pieces:
+def build_matcher(pipeline: Pipeline) -> Matcher:
     """The tables and word caches of the model. Scanners that differ only in added tokens share them."""
-    model = pipeline.model
-    if not isinstance(model, WordPiece):
-        refuse("the model", type(model).__name__)
-    return Pieces(model.vocab.to_dict(), model.unknown_id, model.prefix, model.max_word)
+    model, cut = pipeline.model, cut_of(pipeline)
+    if isinstance(model, WordPiece):
+        return WordPieceMatcher(model.vocab, model.unknown_id, model.prefix, model.max_word)
+    if isinstance(model, Unigram):
+        return UnigramMatcher(model.vocab, model.scores, model.unknown_id, cut.special)
+    from wordsaw.scanner.decoding.steps import LETTER_OF_BYTE
+
+    return BpeMatcher(model.vocab, model.merges, model.byte_ids, "".join(LETTER_OF_BYTE), COMMON_WITH_BPE)
 
 
-def build_scanner(pipeline: Pipeline, pieces: Pieces) -> Scanner:
+def cut_of(pipeline: Pipeline) -> Cut:
+    """BPE goes with ByteLevel alone, Unigram with Metaspace last, and WordPiece with neither."""
+    spelling = [step for step in pipeline.splitters if isinstance(step, (ByteLevel, Metaspace))]
+    match pipeline.model, pipeline.splitters, len(spelling):
+        case WordPiece(), (BertSplit(),), _ if pipeline.switches:
+            return Cut()
+        case WordPiece(), splitters, 0:
+            return PairCut(splitters)
+        case BPE(), (ByteLevel() as step,), _:
+            return ByteLevelCut(step)
+        case Unigram(), (*splitters, Metaspace() as step), 1 if _is_symbol(step.replacement):
+            has_charsmap = any(isinstance(normalizer, Precompiled) for normalizer in pipeline.normalizers)
+            steps, tail = split_tail(pipeline.normalizers)
+            shifts_first_word = has_charsmap and (splitters or len(steps) > 1 or tail.strip_left)
+            if not (shifts_first_word and step.prepend_scheme == "first"):
+                return MetaspaceCut(splitters, step, has_charsmap)
+    _refuse_steps(pipeline)
+
+
+def _is_symbol(character: str) -> bool:
+    import unicodedata
+
+    return unicodedata.category(character) == "So"
+
+
+def _refuse_steps(pipeline: Pipeline) -> NoReturn:
+    steps = ", ".join(step.to_json()["type"] for step in (*pipeline.normalizers, *pipeline.splitters))
+    refuse("the tokenizer", f"{type(pipeline.model).__name__} after [{steps}]")
+
+
+def build_scanner(pipeline: Pipeline, matcher: Matcher) -> Scanner:
     """A scanner that never changes after this, so that threads may share it."""
-    if pipeline.switches is None:
-        steps = ", ".join(step.to_json()["type"] for step in (*pipeline.normalizers, *pipeline.splitters))
-        refuse("the tokenizer", f"WordPiece after [{steps}]")
-    single = pipeline.templates.single
-    scanner = Scanner(pieces, bert_rules(pipeline.switches), single.before, single.after)
+    cut, single = cut_of(pipeline), pipeline.templates.single
+    if isinstance(pipeline.model, WordPiece) and pipeline.switches:
+        scanner = _new_scanner(matcher, bert_rules(pipeline.switches), cut, (), single.before, single.after)
+    else:
+        scanner = _normalizing_scanner(pipeline, matcher, cut)
     added = [Added(id=number, **token.fields()) for number, token in pipeline.added.items() if token.content]
-    _add(scanner, added, pipeline.never_split)
+    _add(scanner, added, pipeline.never_split, cut, split_tail(pipeline.normalizers)[1].strip_left)
     return scanner
 
 
@@ -50,15 +95,61 @@ def build_splitter(
     digits: Sequence[int],
 ) -> Scanner:
     """A scanner with no vocabulary. The `kept` tokens stay whole, and with `digits` so does "[unused1]"."""
-    scanner = Scanner(Pieces({}, 0, "##", 100), rules, (), ())
-    _add(scanner, [Added(token, 0, True, False, False, False, False) for token in kept], never_split)
+    scanner = _new_scanner(WordPieceMatcher(vocabulary_of([]), 0, "##", 100), rules, Cut(), (), (), ())
+    _add(scanner, [Added(token, 0, True, False, False, False, False) for token in kept], never_split, Cut())
     scanner.set_word_options(keep_whitespace, digits)
     return scanner
 
 
-def _add(scanner: Scanner, added: list[Added], never_split: Iterable[str]) -> None:
-    tables, unsplit = bert_characters(), [word for word in never_split if word.split() == [word]]
-    scanner.set_added(added, tables["space"], tables["word"] if any(t.single_word for t in added) else ())
+def _new_scanner(
+    matcher: Matcher,
+    rules: CharacterRules,
+    cut: Cut,
+    careful: Sequence[int],
+    before: Sequence[int],
+    after: Sequence[int],
+) -> Scanner:
+    table = RuleTable(rules, cut, cut.special + matcher.common.replace(cut.special, ""), careful)
+    scanner = Scanner(matcher, table, bert_characters()["space"], before, after)
+    if isinstance(cut, PairCut):
+        scanner.set_cut(cut, cut.pair_flags(table.kinds))
+    return scanner
+
+
+def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: Cut) -> Scanner:
+    """A scanner for any normalisers. WordPiece drops a lone surrogate, and the others read U+FFFD."""
+    from wordsaw.unicode.classes import characters_in
+    from wordsaw.unicode.normalization import normalization
+
+    reads_as_space = cut.special if isinstance(cut, MetaspaceCut) and not cut.spaces_are_prefixes else ""
+    steps, tail = split_tail(pipeline.normalizers, " " + reads_as_space * (cut.space_byte != GAP))
+    try:
+        normal = normalization(steps)
+    except ValueError as error:
+        refuse("the tokenizer", f"a normalizer that cannot be run ({error})")
+    image = "" if isinstance(pipeline.model, WordPiece) else normal.apply("\ufffd")
+    unmapped = CharacterRules(
+        space=bert_characters()["space"],
+        mappings="".join([f"{half}{image}\0" for half in characters_in(SURROGATES)]) if image else "",
+        removed=() if image else SURROGATES,
+    )
+    rules = unmapped._replace(
+        mappings=normal.mappings + unmapped.mappings, removed=[*normal.removed, *unmapped.removed]
+    )
+    single = pipeline.templates.single
+    scanner = _new_scanner(matcher, rules, cut, normal.careful, single.before, single.after)
+    if normal.careful:
+        common = cut.special + matcher.common.replace(cut.special, "")
+        scanner.set_chain(normal.chain, RuleTable(unmapped, cut, common))
+    scanner.set_tail(*tail)
+    return scanner
+
+
+def _add(
+    scanner: Scanner, added: list[Added], never_split: Iterable[str], cut: Cut, strips_left: bool = False
+) -> None:
+    unsplit = [word for word in never_split if word.split() == [word]]
+    scanner.set_added(added, bert_characters()["word"] if any(token.single_word for token in added) else ())
     raw = {token.content: place for place, token in enumerate(added) if not token.normalized}
     scanner.match_raw(raw, unsplit)
     normalized = [(place, token) for place, token in enumerate(added) if token.normalized]
@@ -69,8 +160,11 @@ def _add(scanner: Scanner, added: list[Added], never_split: Iterable[str]) -> No
     if patterns:
         scanner.match_normalized(patterns, padded)
     matched = "".join([*raw, *unsplit, *(token.content for _, token in normalized)])
+    takes_spaces = cut.space_byte != GAP and (strips_left or any(token.rstrip for token in added))
     scanner.allow_breaks(
-        at_space=not any(map(str.isspace, matched)),
+        at_space=cut.ends_words_at_space
+        and not takes_spaces
+        and not any(map(str.isspace, matched + "".join(patterns) * cut.by_pairs)),
         at_ideograph=scanner.normalize(matched) == scanner.normalize(matched, False),
     )
 

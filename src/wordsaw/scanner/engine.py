@@ -11,7 +11,7 @@ from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.columns.threads import Kernel, run
 from wordsaw.scanner._kernel import Scanner
 from wordsaw.scanner.added_tokens import WHITE_SPACE
-from wordsaw.scanner.building import build_pieces, build_scanner
+from wordsaw.scanner.building import build_matcher, build_scanner
 from wordsaw.scanner.pipeline import Pipeline
 from wordsaw.scanner.subwords import Unigram
 
@@ -72,8 +72,8 @@ class Engine:
 
     def __init__(self, pipeline: Pipeline, earlier: "Engine | None" = None) -> None:
         self.pipeline, self.templates = pipeline, pipeline.templates
-        self.pieces: Any = earlier.pieces if earlier else build_pieces(pipeline)
-        self.scanner = build_scanner(pipeline, self.pieces)
+        self.matcher: Any = earlier.matcher if earlier else build_matcher(pipeline)
+        self.scanner = build_scanner(pipeline, self.matcher)
         #: `encode(text, add_special, split_special)` gives the ids of one text.
         self.encode: Callable[[str, bool, bool], list[int]] = self.scanner.encode
         self.normalize: Callable[[str], str] = self.scanner.normalize

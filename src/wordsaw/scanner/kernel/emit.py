@@ -1,32 +1,47 @@
 """Writes the token ids of the runs, and their spans and word ids if those are wanted."""
 
 import cython
-from cython import cast, cfunc, exceptval, inline, nogil, pointer
-from cython.cimports.wordsaw.columns.cpu import likely, unlikely
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
+from cython.cimports.libc.string import memcpy
+from cython.cimports.wordsaw.columns.cpu import likely, repeat8, repeat32, store, unlikely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, store64, u8, u32, u64
-    from wordsaw.scanner.kernel.layout import (
-        ADDED,
-        BITS_21,
+    from wordsaw.columns.kernel.native import Bytes, Ids, Points, Positions, size, u8, u32
+    from wordsaw.scanner.kernel.characters import ADDED, ROW_END, is_solo
+    from wordsaw.scanner.kernel.cut.pairs import WORD
+    from wordsaw.scanner.kernel.layout import ScanRef, StageRef
+    from wordsaw.scanner.kernel.match.words import spell_runs
+    from wordsaw.scanner.kernel.rows import (
         IDS,
-        ROW_END,
         SPANS,
         WORD_IDS,
-        ScanRef,
-        StageRef,
-        Tokens,
-    )
-    from wordsaw.scanner.kernel.pieces import match_missed_words
-    from wordsaw.scanner.kernel.rows import (
         close_row,
         ids_of,
         put_alignment,
         reserve_tokens,
         set_token_count,
     )
-    from wordsaw.scanner.kernel.runs import look_up_runs
-    from wordsaw.scanner.kernel.stage import end_before_spaces, is_solo
+    from wordsaw.scanner.kernel.spellings import (
+        SHORT_PIECES,
+        LongSpelling,
+        Spelling,
+        last_character,
+        next_start,
+        piece_edge,
+        piece_id,
+        short_count,
+        short_edge,
+        short_ids,
+    )
+    from wordsaw.scanner.kernel.stage import end_before_gap
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def starts_word(scan: ScanRef, start: size) -> cython.bint:
+    return not scan.tables.pieces.joined or scan.stage.flags[start] & WORD != 0
 
 
 @cfunc
@@ -36,27 +51,21 @@ if not cython.compiled:
 def emit_solos(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> size:
     stage: StageRef = scan.stage
     start: size = stage.starts[run]
-    count: size = end_before_spaces(stage, start, stage.starts[run + 1]) - start
-    solo_ids: Points = scan.model.solo_ids
-    unknown: u32 = scan.model.unknown
+    count: size = end_before_gap(stage, start, stage.starts[run + 1]) - start
+    solo_ids: Ids = scan.tables.pieces.solo_ids
+    unknown: u32 = scan.tables.pieces.unknown
     codes: Points = stage.codes + start
-    ids: Points = ids_of(scan) + place
+    ids: Ids = ids_of(scan) + place
     done: size
     index: size
     for done in range(0, count, 8):  # the next run overwrites what is too much
         for index in range(8):
             (ids + done)[index] = solo_ids[(codes + done)[index]] ^ unknown
-    if aligned and scan.spans:
-        origins: Points = stage.origins + start
-        spans: Points = cast(Points, scan.job.lanes[SPANS].data) + 2 * place
+    if aligned:
         for index in range(count):
-            spans[2 * index], spans[2 * index + 1] = origins[index], origins[index] + 1
-    if aligned and scan.word_ids:
-        words: Points = cast(Points, scan.job.lanes[WORD_IDS].data) + place
-        word: u32 = scan.word
-        for index in range(count):
-            words[index] = word + cast(u32, index)
-    scan.word += count
+            origin: u32 = stage.origins[start + index]
+            put_alignment(scan, place + index, origin, origin + 1, scan.word + 1 + index)
+        scan.word += count
     return place + count
 
 
@@ -65,19 +74,21 @@ def emit_solos(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
 @nogil
 @exceptval(check=False)
 def emit_long_word(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> size:
-    stage: StageRef = scan.stage
-    ids: Points = ids_of(scan)
-    start: size = stage.starts[run]
+    spelling = declare(LongSpelling)
+    memcpy(address(spelling), scan.stage.spellings + run, sizeof(LongSpelling))
+    ids: Ids = ids_of(scan) + place
     index: size
-    for index in range(stage.tokens[run].items[1], stage.tokens[run].items[2]):
-        end: size = stage.pieces[index] >> 32
-        ids[place] = cast(u32, stage.pieces[index]) - 1
-        if aligned:
-            put_alignment(scan, place, stage.origins[start], stage.origins[end - 1] + 1, scan.word)
-        start = end
-        place += 1
-    scan.word += 1
-    return place
+    for index in range(spelling.count):
+        ids[index] = piece_id(spelling.pieces[index])
+    if aligned:
+        origins: Positions = scan.stage.origins + scan.stage.starts[run]
+        scan.word += starts_word(scan, scan.stage.starts[run])
+        edge: u32 = 0
+        for index in range(spelling.count):
+            start: u32 = origins[next_start(edge)]
+            edge = piece_edge(spelling.pieces[index])
+            put_alignment(scan, place + index, start, origins[last_character(edge)] + 1, scan.word)
+    return place + spelling.count
 
 
 @cfunc
@@ -85,7 +96,7 @@ def emit_long_word(scan: ScanRef, run: size, place: size, aligned: cython.bint) 
 @nogil
 @exceptval(check=False)
 def emit_other(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> size:
-    """Emit a run that has no packed tokens."""
+    """Emit a run that has no short spelling."""
     stage: StageRef = scan.stage
     start: size = stage.starts[run]
     byte: u8 = stage.bytes[start]
@@ -95,9 +106,9 @@ def emit_other(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
         return emit_solos(scan, run, place, aligned)
     if byte != ADDED:
         return emit_long_word(scan, run, place, aligned)
-    ids_of(scan)[place] = scan.model.added[cast(u32, stage.found[start])].id
-    put_alignment(scan, place, stage.origins[start], stage.found[start] >> 32, scan.word)
     scan.word += 1
+    ids_of(scan)[place] = scan.tables.added[stage.added[start].entry].id
+    put_alignment(scan, place, stage.origins[start], stage.added[start].end, scan.word)
     return place + 1
 
 
@@ -105,75 +116,66 @@ def emit_other(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
 @inline
 @nogil
 @exceptval(check=False)
-def put_ids(ids: Points, tokens: pointer[Tokens]) -> cython.void:
-    """Write all four, whatever the count: the next run overwrites the rest."""
-    two_ids: u64 = cast(u64, BITS_21) << 32 | BITS_21
-    low: u64 = load64(tokens)
-    high: u64 = load64(cast(Bytes, tokens) + 8)
-    store64(ids, low & two_ids)
-    store64(ids + 2, high & two_ids)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
 def emit_ids(scan: ScanRef, runs: size, place: size) -> size:
-    tokens: pointer[Tokens] = scan.stage.tokens
-    ids: Points = ids_of(scan)
-    run: size
-    for run in range(runs):
-        count: size = tokens[run].items[0] >> 29
-        if likely(count):
-            put_ids(ids + place, tokens + run)
+    """A short spelling's four items are all written, and the next run overwrites those too many."""
+    spellings: pointer[Spelling] = scan.stage.spellings
+    ids: Ids = ids_of(scan)
+    store(spellings + runs, repeat8(0))  # so that one test ends both a series of short spellings and all
+    run: size = 0
+    while True:
+        count: size = short_count(spellings + run)
+        while likely(count):
+            store(ids + place, short_ids(spellings + run))
             place += count
-        else:
-            place = emit_other(scan, run, place, False)
-    return place
+            run += 1
+            count = short_count(spellings + run)
+        if run == runs:
+            return place
+        place = emit_other(scan, run, place, False)
+        run += 1
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def put_spans(spans: Points, tokens: pointer[Tokens], count: size, origins: Points) -> cython.void:
-    end: size = tokens.items[0] >> 21 & 0xFF
-    spans[0], spans[1] = origins[0], origins[end - 1] + 1
+def put_spans(spans: Positions, spelling: pointer[Spelling], origins: Positions) -> cython.void:
+    edge: u8 = short_edge(spelling, 0)
+    spans[0], spans[1] = origins[0], origins[last_character(edge)] + 1
     index: size
-    if unlikely(count > 1):
-        for index in range(1, 4):
-            start: size = end
-            end = tokens.items[index] >> 21 & 0xFF if index < count else 1
-            spans[2 * index], spans[2 * index + 1] = origins[start], origins[end - 1] + 1
+    if unlikely(short_count(spelling) > 1):
+        for index in range(1, SHORT_PIECES):
+            spans[2 * index] = origins[next_start(edge)]
+            edge = short_edge(spelling, index) if index < short_count(spelling) else edge
+            spans[2 * index + 1] = origins[last_character(edge)] + 1
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
 def emit_aligned(scan: ScanRef, runs: size, place: size) -> size:
-    tokens: pointer[Tokens] = scan.stage.tokens
-    starts: Points = scan.stage.starts
-    origins: Points = scan.stage.origins
-    ids: Points = ids_of(scan)
-    spans: Points = cast(Points, scan.job.lanes[SPANS].data) if scan.spans else cython.NULL
-    words: Points = cast(Points, scan.job.lanes[WORD_IDS].data) if scan.word_ids else cython.NULL
+    spellings: pointer[Spelling] = scan.stage.spellings
+    starts: Positions = scan.stage.starts
+    origins: Positions = scan.stage.origins
+    flags: Bytes = scan.stage.flags if scan.tables.pieces.joined else cython.NULL
+    ids: Ids = ids_of(scan)
+    spans: Positions = cast(Positions, scan.job.lanes[SPANS].data) if scan.spans else cython.NULL
+    words: Positions = cast(Positions, scan.job.lanes[WORD_IDS].data) if scan.word_ids else cython.NULL
     word: u32 = scan.word
     run: size
-    index: size
     for run in range(runs):
-        count: size = tokens[run].items[0] >> 29
+        count: size = short_count(spellings + run)
         if unlikely(not count):
             scan.word = word
             place = emit_other(scan, run, place, True)
             word = scan.word
             continue
-        put_ids(ids + place, tokens + run)
+        store(ids + place, short_ids(spellings + run))
         if spans:
-            put_spans(spans + 2 * place, tokens + run, count, origins + starts[run])
+            put_spans(spans + 2 * place, spellings + run, origins + starts[run])
         if words:
-            for index in range(4):
-                words[place + index] = word
-        word += 1
+            word += not flags or flags[starts[run]] & WORD != 0
+            store(words + place, repeat32(word))
         place += count
     scan.word = word
     return place
@@ -183,10 +185,10 @@ def emit_aligned(scan: ScanRef, runs: size, place: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def emit_tokens(scan: ScanRef, length: size, runs: size) -> cython.void:
-    if not reserve_tokens(scan, length, scan.stage.rows):
+def emit_tokens(scan: ScanRef, runs: size) -> cython.void:
+    length: size = scan.stage.starts[runs]
+    if not reserve_tokens(scan, length, scan.stage.rows) or not spell_runs(scan, runs):
         return
-    match_missed_words(scan.model, scan.stage, look_up_runs(scan.stage, runs))
     first: size = scan.job.lanes[IDS].used
     place: size = (
         emit_aligned(scan, runs, first) if scan.spans | scan.word_ids else emit_ids(scan, runs, first)

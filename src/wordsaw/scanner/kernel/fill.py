@@ -1,112 +1,44 @@
-"""Fills the stage from a text: sixteen ASCII characters at a time, by table, or with care."""
-
-from typing import Any
+"""Fills the stage from a text: by blocks where it can, then singly, and with care where it must."""
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.wordsaw.columns.cpu import likely, trailing_zeros
+from cython.cimports.wordsaw.columns.cpu import likely, repeat32, store, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, LATIN1, UCS2, UTF8, Text
-    from wordsaw.columns.kernel.native import Bytes, Points, load64, size, u8, u16, u32, u64
-    from wordsaw.columns.kernel.utf8_windows import Window, decode_window
-    from wordsaw.scanner.kernel.layout import (
-        BITS_21,
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u16, u32
+    from wordsaw.columns.kernel.utf8 import WINDOW, Decoded, decode_window, decoded_point, decoded_width
+    from wordsaw.scanner.kernel.blocks import Unit, stage_blocks
+    from wordsaw.scanner.kernel.characters import (
         CAREFUL,
+        CODE_MASK,
         DROPPED,
-        EXPANDS,
+        GAP,
         IDEOGRAPH,
         MARK,
         SHORT_EXPANSION,
         SPACE,
         TRIGGER,
         Expansion,
-        Model,
-        ModelRef,
-        ReaderRef,
-        ScanRef,
-        StageRef,
+        byte_of,
+        is_expansion,
+        payload_of,
     )
+    from wordsaw.scanner.kernel.cursor import CursorRef, peek
+    from wordsaw.scanner.kernel.layout import ScanRef, StageRef
     from wordsaw.scanner.kernel.marks import end_of_marks, rewind_over_marks, stage_marks
-    from wordsaw.scanner.kernel.raw_tokens import take_raw_token, take_unsplit_word
-    from wordsaw.scanner.kernel.reader import peek
-    from wordsaw.scanner.kernel.rules import payload_of
+    from wordsaw.scanner.kernel.memory import is_in
+    from wordsaw.scanner.kernel.neighbours import drop_spare_spaces, is_attached_at, stage_stretch
+    from wordsaw.scanner.kernel.raw_tokens import raw_token_at, take_raw_token, take_unsplit_word
     from wordsaw.scanner.kernel.stage import make_room, push
 
-Unit: Any = cython.fused_type(u8, u16, u32)
 
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def count_staged(scan: ScanRef, count: size) -> cython.void:
-    """Take in the `count` entries after the stage's end, which are one for each character read."""
-    index: u32
-    if scan.spans:
-        origins: Points = scan.stage.origins + scan.stage.count
-        first: u32 = scan.reader.index
-        for index in range(count):
-            origins[index] = first + index
-    scan.stage.count += count
-    scan.reader.index += count
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def stage_sixteen(units: pointer[Unit], model: ModelRef, bytes_out: Bytes, codes: Points) -> size:
-    """Stage 16 units as if they were plain ASCII, and return how many of them are. The loops vectorise."""
-    narrow = declare(u8[16])
-    staged = declare(u8[16])
-    odd = declare(u8[16])
-    lower_bit: u8 = model.lower_bit
-    trigger: u8 = model.triggers[0]
-    other_trigger: u8 = model.triggers[1]
-    index: size
-    for index in range(16):
-        narrow[index] = cast(u8, units[index]) | -cast(u8, units[index] > 0xFF)
-    for index in range(16):
-        unit: u8 = narrow[index]
-        space: u8 = -cast(u8, (unit == 0x20) | (cast(u8, unit - 9) < 2) | (unit == 13))
-        unusual: u8 = (cast(u8, unit - 0x21) >= 0x5E) | (unit == trigger) | (unit == other_trigger)
-        unit |= lower_bit & -cast(u8, cast(u8, unit - 0x41) < 26)
-        odd[index] = -unusual & ~space
-        staged[index] = unit | space
-        narrow[index] = max(unit, cast(u8, 0x20))
-    memcpy(bytes_out, staged, 16)
-    for index in range(16):
-        codes[index] = narrow[index]
-    low: u64 = load64(odd)
-    high: u64 = load64(odd + 8)
-    if likely(not low | high):
-        return 16
-    return trailing_zeros(low) >> 3 if low else 8 + (trailing_zeros(high) >> 3)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def stage_ascii(scan: ScanRef, units: pointer[Unit], length: size) -> size:
-    """Stage plain ASCII from the front of at least 16 units, and return how much there was."""
-    stage: StageRef = scan.stage
-    bytes_out: Bytes = stage.bytes + stage.count
-    codes: Points = stage.codes + stage.count
-    model: Model = scan.model[0]  # a copy, which the stores below cannot alias
-    done: size = 0
-    while done < length:
-        done = min(done, length - 16)  # the last block overlaps the one before it
-        plain: size = stage_sixteen(units + done, address(model), bytes_out + done, codes + done)
-        if plain < 16:
-            done += plain
-            break
-        done += 16
-    count_staged(scan, done)
-    scan.reader.position += done
-    return done
+SINGLY = declare(
+    cython.const[size], 48
+)  # characters staged one by one where a block has failed, as the next may fail too
+AFTER_ASCII = declare(
+    cython.const[size], 4
+)  # bytes decoded after a long stretch of ASCII, as more is likely to follow
 
 
 @cfunc
@@ -116,13 +48,13 @@ def stage_ascii(scan: ScanRef, units: pointer[Unit], length: size) -> size:
 def stage_short_expansion(scan: ScanRef, rule: u32, count: size, origin: size) -> size:
     """Write four entries whatever the length, which is returned: Hangul is too mixed to predict."""
     stage: StageRef = scan.stage
-    entries: pointer[Expansion] = scan.model.expansions + payload_of(rule)
-    bytes_out: Bytes = stage.bytes + count
+    entries: pointer[Expansion] = scan.tables.expansions + payload_of(rule)
+    staged: Bytes = stage.bytes + count
     codes: Points = stage.codes + count
-    origins: Points = stage.origins + count
+    store(stage.origins + count, repeat32(origin))
     index: size
     for index in range(4):
-        bytes_out[index], codes[index], origins[index] = entries[index].byte, entries[index].code, origin
+        staged[index], codes[index] = entries[index].byte, entries[index].code
     return entries.left
 
 
@@ -130,60 +62,25 @@ def stage_short_expansion(scan: ScanRef, rule: u32, count: size, origin: size) -
 @inline
 @nogil
 @exceptval(check=False)
-def stage_block(units: pointer[Unit], rules: Points, bytes_out: Bytes, codes: Points) -> cython.bint:
-    """Stage 16 units by their rules, with no branch. False if one of them is dropped or needs care."""
-    flags: u32 = 0
-    index: size
-    for index in range(16):
-        point: u32 = units[index] & BITS_21
-        rule: u32 = rules[point]
-        flags |= rule
-        bytes_out[index], codes[index] = rule, point ^ rule >> 8
-    if likely(flags < DROPPED):
-        return True
-    memset(codes, 0, 64)  # loops read codes past the stage's end, so none may keep a flag
-    return False
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def stage_blocks(scan: ScanRef, units: pointer[Unit], length: size) -> size:
-    """Stage ordinary characters from the front of at least 16, and return how many."""
-    rules: Points = scan.model.rules
-    bytes_out: Bytes = scan.stage.bytes + scan.stage.count
-    codes: Points = scan.stage.codes + scan.stage.count
-    done: size = 0
-    while done < length:
-        start: size = min(done, length - 16)  # the last block overlaps the one before it
-        if not stage_block(units + start, rules, bytes_out + start, codes + start):
-            done = start
-            break
-        done = start + 16
-    count_staged(scan, done)
-    return done
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
 def stage_singly(scan: ScanRef, units: pointer[Unit], length: size) -> size:
-    """Stage characters up to the first that needs care, and return how many."""
+    """Stage characters up to the first that needs care, and return how many. Each may need four entries."""
     stage: StageRef = scan.stage
-    rules: Points = scan.model.rules
-    bytes_out: Bytes = stage.bytes
+    rules: Points = scan.tables.rules
+    staged: Bytes = stage.bytes
     codes: Points = stage.codes
-    origins: Points = stage.origins
+    origins: Positions = stage.origins
     count: size = stage.count
-    first: size = scan.reader.index
+    first: size = scan.cursor.index
     done: size = 0
     while done < length:
-        point: u32 = units[done] & BITS_21
+        point: u32 = units[done] & CODE_MASK
         rule: u32 = rules[point]
         if likely(rule < CAREFUL):
-            bytes_out[count], codes[count], origins[count] = rule, point ^ payload_of(rule), first + done
+            staged[count], codes[count], origins[count] = (
+                byte_of(rule),
+                point ^ payload_of(rule),
+                first + done,
+            )
             count += rule < DROPPED
         elif rule & (TRIGGER | 0xFF) == SHORT_EXPANSION:
             count += stage_short_expansion(scan, rule, count, first + done)
@@ -191,7 +88,7 @@ def stage_singly(scan: ScanRef, units: pointer[Unit], length: size) -> size:
             break
         done += 1
     stage.count = count
-    scan.reader.index += done
+    scan.cursor.index += done
     return done
 
 
@@ -199,24 +96,25 @@ def stage_singly(scan: ScanRef, units: pointer[Unit], length: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def stage_by_table(scan: ScanRef, units: pointer[Unit], length: size) -> cython.bint:
-    """Stage `length` characters. False if one needs care. The caller moves the reader's position."""
-    done: size = stage_blocks(scan, units, length) if length >= 16 else 0
-    return done == length or done + stage_singly(scan, units + done, length - done) == length
+def stage_by_table(scan: ScanRef, units: pointer[Unit], length: size, singly: size) -> cython.bint:
+    """Stage blocks, then up to `singly` more. False if one needs care. The caller moves the position."""
+    done: size = stage_blocks(scan, units, length, False) if length >= 16 else 0
+    singly = min(singly, length - done)
+    return not singly or (make_room(scan, 4 * singly) and stage_singly(scan, units + done, singly) == singly)
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def stage_utf8(scan: ScanRef, length: size) -> cython.bint:
-    """Stage about `length` bytes. False if a character needs care or is invalid, and is next."""
-    reader: ReaderRef = address(scan.reader)
-    window = declare(Window)
-    left: size = reader.text.length - reader.position
-    count: size = decode_window(reader.text.data + reader.position, length, left, address(window))
-    first: size = reader.index
-    done: cython.bint = count and stage_by_table(scan, cast(Points, window.points), count)
-    reader.position += window.starts[reader.index - first]
+def stage_window(scan: ScanRef, length: size) -> cython.bint:
+    """Stage about `length` bytes of UTF-8. False if a character needs care or is invalid, and is next."""
+    cursor: CursorRef = address(scan.cursor)
+    window = declare(Decoded)
+    left: size = cursor.text.length - cursor.position
+    count: size = decode_window(cursor.text.data + cursor.position, length, left, address(window))
+    first: size = cursor.index
+    done: cython.bint = count and stage_by_table(scan, cast(Points, window.points), count, count)
+    cursor.position += window.starts[cursor.index - first]
     return done
 
 
@@ -224,15 +122,47 @@ def stage_utf8(scan: ScanRef, length: size) -> cython.bint:
 @nogil
 @exceptval(check=False)
 def stage_expansion(scan: ScanRef, entry: pointer[Expansion]) -> cython.void:
-    """Stage what the character before the reader becomes."""
+    """Stage what the character before the cursor becomes."""
     last: pointer[Expansion] = entry + entry.left - 1
     if not make_room(scan, entry.left):
         return
     while entry <= last and entry.byte != MARK:
-        push(scan.stage, entry.byte, entry.code, scan.reader.index - 1)
+        push(scan.stage, entry.byte, entry.code, scan.cursor.index - 1)
         entry += 1
     if entry <= last:
-        stage_marks(scan, entry, end_of_marks(scan, scan.reader.position))
+        stage_marks(scan, entry, end_of_marks(scan, scan.cursor.position))
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def end_of_stretch(scan: ScanRef, position: size) -> size:
+    """The first place from `position` on where the text can be normalised in two parts."""
+    while is_attached_at(scan, position) and not raw_token_at(scan, position).end:
+        position += decoded_width(peek(address(scan.cursor.text), position))
+    return position
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_alone(scan: ScanRef, found: u32, pad_ideographs: cython.bint) -> cython.void:
+    """Stage the character at the cursor by its rule."""
+    cursor: CursorRef = address(scan.cursor)
+    rule: u32 = scan.tables.rules[decoded_point(found)]
+    code: u32 = decoded_point(found) ^ payload_of(rule)
+    origin: size = cursor.index
+    cursor.position += decoded_width(found)
+    cursor.index += 1
+    if is_expansion(rule):
+        stage_expansion(scan, scan.tables.expansions + payload_of(rule))
+    elif byte_of(rule) == IDEOGRAPH and pad_ideographs:
+        push(scan.stage, GAP, SPACE, origin)
+        push(scan.stage, IDEOGRAPH, code, origin)
+        push(scan.stage, GAP, SPACE, origin)
+    elif not rule & DROPPED:
+        push(scan.stage, byte_of(rule), code, origin)
 
 
 @cfunc
@@ -240,64 +170,89 @@ def stage_expansion(scan: ScanRef, entry: pointer[Expansion]) -> cython.void:
 @exceptval(check=False)
 def stage_with_care(scan: ScanRef, pad_ideographs: cython.bint) -> cython.void:
     """Stage whatever is next, under every rule."""
-    reader: ReaderRef = address(scan.reader)
-    found: u32 = peek(address(reader.text), reader.position)
+    cursor: CursorRef = address(scan.cursor)
+    found: u32 = peek(address(cursor.text), cursor.position)
     if not found:
         scan.job.fault = BAD_UTF8
         return
-    rule: u32 = scan.model.rules[found >> 3]
-    kind: u8 = cast(u8, rule)
+    rule: u32 = scan.tables.rules[decoded_point(found)]
     if (rule & TRIGGER and (take_raw_token(scan) or take_unsplit_word(scan))) or not make_room(scan, 3):
         return
-    if kind == MARK:
-        end: size = end_of_marks(scan, reader.position + (found & 7))
+    after: size = cursor.position + decoded_width(found)
+    if byte_of(rule) == MARK:
+        after = end_of_marks(scan, after)
         rewind_over_marks(scan)
-        stage_marks(scan, cython.NULL, end)
-        return
-    origin: size = reader.index
-    reader.position += found & 7
-    reader.index += 1
-    if kind in (EXPANDS, SHORT_EXPANSION):
-        stage_expansion(scan, scan.model.expansions + payload_of(rule))
-    elif kind == IDEOGRAPH and pad_ideographs:
-        push(scan.stage, SPACE, 0x20, origin)
-        push(scan.stage, kind, found >> 3 ^ payload_of(rule), origin)
-        push(scan.stage, SPACE, 0x20, origin)
-    elif not rule & DROPPED:
-        push(scan.stage, kind, found >> 3 ^ payload_of(rule), origin)
+        stage_marks(scan, cython.NULL, after)
+    elif is_attached_at(scan, cursor.position) or is_attached_at(scan, after):
+        stage_stretch(scan, end_of_stretch(scan, after))
+    else:
+        stage_alone(scan, found, pad_ideographs)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def fill_from(scan: ScanRef, units: pointer[Unit], utf8: cython.bint, target: size) -> cython.void:
-    reader: ReaderRef = address(scan.reader)
-    stage: StageRef = scan.stage
-    reach: size = 256  # of a pass by table; it shrinks where characters that need care are frequent
-    while reader.position < reader.text.length and stage.count < target and not scan.job.fault:
-        length: size = min(reader.text.length - reader.position, target - stage.count)
+def fill_from_units(scan: ScanRef, units: pointer[Unit], target: size) -> cython.void:
+    cursor: CursorRef = address(scan.cursor)
+    while cursor.position < cursor.text.length and scan.stage.count < target and not scan.job.fault:
+        length: size = min(cursor.text.length - cursor.position, target - scan.stage.count)
+        first: size = cursor.index
+        done: cython.bint = stage_by_table(scan, units + cursor.position, length, SINGLY)
+        cursor.position += cursor.index - first
+        if not done:
+            stage_with_care(scan, scan.tables.padded)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def fill_from_utf8(scan: ScanRef, target: size) -> cython.void:
+    cursor: CursorRef = address(scan.cursor)
+    reach: size = WINDOW  # it shrinks where characters that need care are frequent
+    while cursor.position < cursor.text.length and scan.stage.count < target and not scan.job.fault:
+        length: size = min(cursor.text.length - cursor.position, target - scan.stage.count)
         plain: size = 0
-        if length >= 16 and scan.model.plain_ascii:
-            plain = stage_ascii(scan, units + reader.position, length)
+        if length >= 16 and scan.tables.plain_ascii:
+            plain = stage_blocks(scan, cursor.text.data + cursor.position, length, True)
+            cursor.position += plain
             if plain == length:
                 continue
-            if scan.model.rules[min(units[reader.position], 0x80)] & TRIGGER:
-                stage_with_care(scan, scan.model.padded)
-                continue
-        # After a long stretch of ASCII, more is likely to follow soon.
-        length = min(length - plain, 4 if plain >= 32 else reach)
-        if not make_room(scan, 4 * length + 4):
-            return
-        first: size = reader.index
-        if utf8:
-            done: cython.bint = stage_utf8(scan, length)
-        else:
-            done = stage_by_table(scan, units + reader.position, length)
-            reader.position += reader.index - first
-        reach = min(4 * (reach if done else reader.index - first + 1), 256)
+        first: size = cursor.index
+        done: cython.bint = stage_window(scan, min(length - plain, AFTER_ASCII if plain >= 32 else reach))
+        reach = min(4 * (reach if done else cursor.index - first + 1), WINDOW)
         if not done:
-            stage_with_care(scan, scan.model.padded)
+            stage_with_care(scan, scan.tables.padded)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def fill_to(scan: ScanRef, target: size) -> cython.void:
+    text: pointer[Text] = address(scan.cursor.text)
+    if not make_room(scan, target - scan.stage.count):
+        return
+    if text.form == LATIN1:
+        fill_from_units(scan, text.data, target)
+    elif text.form == UTF8:
+        fill_from_utf8(scan, target)
+    elif text.form == UCS2:
+        fill_from_units(scan, cast(pointer[u16], text.data), target)
+    else:
+        fill_from_units(scan, cast(Points, text.data), target)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def may_be_taken_back(scan: ScanRef) -> cython.bint:
+    """Whether what follows in the text may yet change the last character that is staged."""
+    if scan.tables.spaces_matter and is_in(
+        address(scan.tables.space), scan.stage.codes[scan.stage.count - 1]
+    ):
+        return True
+    return is_attached_at(scan, scan.cursor.position)
 
 
 @cfunc
@@ -305,13 +260,10 @@ def fill_from(scan: ScanRef, units: pointer[Unit], utf8: cython.bint, target: si
 @nogil
 @exceptval(check=False)
 def fill(scan: ScanRef, target: size) -> cython.void:
-    """Stage characters until the text ends or there are `target` of them, which must fit."""
-    text: pointer[Text] = address(scan.reader.text)
-    if text.form == LATIN1:
-        fill_from(scan, text.data, False, target)
-    elif text.form == UTF8:
-        fill_from(scan, text.data, True, target)
-    elif text.form == UCS2:
-        fill_from(scan, cast(pointer[u16], text.data), False, target)
-    else:
-        fill_from(scan, cast(Points, text.data), False, target)
+    """Stage characters until the text ends, or there are at least `target` and the last is final."""
+    begin: size = scan.stage.count
+    fill_to(scan, target)
+    while scan.cursor.position < scan.cursor.text.length and not scan.job.fault and may_be_taken_back(scan):
+        fill_to(scan, scan.stage.count + 1)
+    if unlikely(scan.tables.collapse_spaces | scan.tables.strip_left):
+        drop_spare_spaces(scan, min(begin, scan.stage.count))

@@ -1,18 +1,18 @@
-"""Memory for tables."""
+"""Memory for tables, and sets of characters kept in it."""
 
 import mmap
 from contextlib import suppress
 from typing import Any
 
 import cython
-from cython import cast, cclass, cfunc, declare
+from cython import cast, cclass, cfunc, declare, exceptval, nogil, pointer
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.buffers import memory_of
-    from wordsaw.columns.kernel.native import Bytes, Points, size
-    from wordsaw.scanner.kernel.layout import Ranges
+    from wordsaw.columns.kernel.native import Bytes, Points, memory_of, size, u32
+
 
 HUGE_PAGE = declare(cython.const[size], 2097152)
+Ranges: Any = cython.struct(bounds=Points, count=size)  # first, last, first, last...
 
 
 @cython.final
@@ -59,3 +59,18 @@ def keep_ranges(owners: Any, bounds: Any) -> Ranges:
     ranges = declare(Ranges)
     ranges.bounds, ranges.count = copy_integers(owners, bounds), len(bounds) // 2
     return ranges
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def is_in(ranges: pointer[Ranges], point: u32) -> cython.bint:
+    low: size = 0
+    high: size = ranges.count
+    while low < high:
+        middle: size = (low + high) // 2
+        if ranges.bounds[2 * middle + 1] < point:
+            low = middle + 1
+        else:
+            high = middle
+    return low < ranges.count and ranges.bounds[2 * low] <= point

@@ -1,6 +1,6 @@
 """Finds added tokens in the staged characters.
 
-Two filters with no branches leave few places for the trie to try. Both hash the low bytes of the codes.
+Two sieves with no branches leave few places for the trie to try. Both hash the low bytes of the codes.
 `lengths`, by a token's first few, gives how many (up to 8) all such tokens have; `prefixes` goes by that
 many. If all tokens are long enough, only every second place is hashed, and the high half of a `lengths`
 entry is for the tokens that start one place earlier.
@@ -11,39 +11,29 @@ from typing import Any
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memset
+from cython.cimports.wordsaw.columns.cpu import store
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Bytes, Points, load32, load64, size, u8, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
-    from wordsaw.scanner.kernel.layout import (
-        ADDED,
-        BARRIER,
-        BITS_21,
-        FILTER_BITS,
-        GOLDEN,
-        SILVER,
-        SPACE,
-        AddedEntry,
-        Filter,
-        Ranges,
-        ScanRef,
-        StageRef,
-        Trie,
-    )
-    from wordsaw.scanner.kernel.memory import allocate
-    from wordsaw.scanner.kernel.raw_tokens import Match, is_refused
-    from wordsaw.scanner.kernel.reader import is_in
-    from wordsaw.scanner.kernel.stage import before_spaces
-    from wordsaw.scanner.kernel.trie import follow
+    from wordsaw.scanner.kernel.characters import ADDED, BARRIER, GAP
+    from wordsaw.scanner.kernel.layout import GOLDEN, SILVER, AddedEntry, ScanRef, Sieve, StageRef
+    from wordsaw.scanner.kernel.memory import Ranges, allocate, is_in
+    from wordsaw.scanner.kernel.raw_tokens import Found, is_refused
+    from wordsaw.scanner.kernel.stage import before_gap, before_white_space, low_bytes_of, note_added
+    from wordsaw.scanner.kernel.trie import Trie, follow, mark_of
+
+
+SIEVE_BITS = declare(cython.const[size], 16)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def length_slot(sieve: pointer[Filter], low_bytes: Bytes) -> u32:
-    return cast(u32, (load32(low_bytes) & sieve.mask) * cast(u32, GOLDEN >> 32)) >> 32 - FILTER_BITS
+def length_slot(sieve: pointer[Sieve], low_bytes: Bytes) -> u32:
+    return cast(u32, (load32(low_bytes) & sieve.mask) * cast(u32, GOLDEN >> 32)) >> 32 - SIEVE_BITS
 
 
 @cfunc
@@ -53,7 +43,7 @@ def length_slot(sieve: pointer[Filter], low_bytes: Bytes) -> u32:
 def prefix_slot(low_bytes: Bytes, length: u32) -> u64:
     return (
         load64(low_bytes) << 32 - 4 * length << 32 - 4 * length
-    ) * SILVER + length * GOLDEN >> 64 - FILTER_BITS
+    ) * SILVER + length * GOLDEN >> 64 - SIEVE_BITS
 
 
 @cfunc
@@ -69,13 +59,13 @@ def first_low_bytes(token: object, low_bytes: Bytes) -> size:
 
 
 @cfunc
-def make_filter(owners: Any, tokens: Any) -> Filter:
-    sieve = declare(Filter)
+def make_sieve(owners: Any, tokens: Any) -> Sieve:
+    sieve = declare(Sieve)
     shortest: size = min(map(len, tokens))
     sieve.stride = 2 if shortest >= 4 else 1
     sieve.mask = (cast(u64, 1) << 8 * min(4, shortest + 1 - sieve.stride)) - 1
-    sieve.lengths = cast(Bytes, allocate(owners, 1 << FILTER_BITS))
-    sieve.prefixes = cast(Bytes, allocate(owners, 1 << FILTER_BITS))
+    sieve.lengths = cast(Bytes, allocate(owners, 1 << SIEVE_BITS))
+    sieve.prefixes = cast(Bytes, allocate(owners, 1 << SIEVE_BITS))
     low_bytes = declare(u8[8])
     shift: size
     for token in sorted(tokens, key=len):  # so that the first to reach an entry is its shortest
@@ -95,14 +85,14 @@ def make_filter(owners: Any, tokens: Any) -> Filter:
 def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
     """Write to the stage's `starts` the places from `begin` to `end` where a token may start."""
     stage: StageRef = scan.stage
-    sieve: Filter = scan.model.filter
-    low_bytes: Bytes = stage.flags
+    sieve: Sieve = scan.tables.sieve
+    low_bytes: Bytes = stage.flags  # this pass comes before the cut, and so may use its lanes
     codes: Points = stage.codes
-    hashed: Points = stage.misses
+    hashed: Points = stage.places
     candidates: Points = stage.starts
     place: size
-    for place in range(begin, end + 8):
-        low_bytes[place] = cast(u8, codes[place])
+    for place in range(begin, end + 8, 16):
+        store(low_bytes + place, low_bytes_of(codes + place))
     count: size = 0
     place = begin + sieve.stride - 1
     while place < end + sieve.stride - 1:
@@ -126,8 +116,8 @@ def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Match:
-    match = declare(Match)
+def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Found:
+    match = declare(Found)
     match.end = match.value = 0
     node: u32 = 0
     while place < stage.count:
@@ -135,19 +125,19 @@ def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Match:
         if not node:
             break
         place += 1
-        if trie.edges[node] & BITS_21:
-            match.end, match.value = place, (trie.edges[node] & BITS_21) - 1
+        if mark_of(trie.edges[node]):
+            match.end, match.value = place, mark_of(trie.edges[node]) - 1
     return match
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def replace_match(scan: ScanRef, place: size, match: Match) -> cython.void:
-    """Turn the matched characters into one ADDED byte and spaces. Their codes stay, as context."""
+def replace_match(scan: ScanRef, place: size, match: Found) -> cython.void:
+    """Turn the matched characters into one ADDED byte and a gap. Their codes stay, as context."""
     stage: StageRef = scan.stage
-    token: pointer[AddedEntry] = scan.model.added + match.value
-    space: pointer[Ranges] = address(scan.model.space)
+    token: pointer[AddedEntry] = scan.tables.added + match.value
+    space: pointer[Ranges] = address(scan.tables.space)
     start: size = max(place, stage.floor) if token.lstrip else place
     while token.lstrip and start > stage.floor and is_in(space, stage.codes[start - 1]):
         start -= 1
@@ -156,10 +146,22 @@ def replace_match(scan: ScanRef, place: size, match: Match) -> cython.void:
         end += 1
     stage.floor = end
     if start < end:
-        memset(stage.bytes + place, SPACE, match.end - place)
+        first: size = min(start, place) if scan.tables.keeps_spaces else place
+        memset(stage.bytes + first, GAP, max(end, match.end) - first)
         stage.bytes[place] = ADDED
-        stage.found[place] = cast(u64, stage.origins[end - 1] + 1) << 32 | match.value
+        note_added(stage, place, match.value, stage.origins[end - 1] + 1)
         stage.origins[place] = stage.origins[start]
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def settled_horizon(scan: ScanRef) -> size:
+    """Where a token may start that more text could lengthen, or give more white space."""
+    stage: StageRef = scan.stage
+    horizon: size = before_gap(stage, stage.row_begin, stage.count) if scan.tables.padded else stage.count
+    horizon = max(stage.row_begin, horizon - scan.tables.longest_normalized)
+    return before_white_space(scan, horizon) if scan.tables.keeps_spaces else horizon
 
 
 @cfunc
@@ -168,21 +170,17 @@ def replace_match(scan: ScanRef, place: size, match: Match) -> cython.void:
 def find_normalized_tokens(scan: ScanRef, row_is_open: cython.bint) -> size:
     """Replace the leftmost-longest matches. Return how much of the stage more text cannot change."""
     stage: StageRef = scan.stage
-    horizon: size = stage.count
-    if row_is_open:
-        if scan.model.padded:  # some token takes white space, of which more may come
-            horizon = before_spaces(stage, stage.row_begin, horizon)
-        horizon = max(stage.row_begin, horizon - scan.model.longest_normalized)
+    horizon: size = settled_horizon(scan) if row_is_open else stage.count
     index: size
     for index in range(find_candidates(scan, stage.searched, horizon)):
         place: size = stage.starts[index]
         if place < stage.searched or place >= horizon:
             continue
-        match: Match = longest_staged(address(scan.model.normalized), stage, place)
+        match: Found = longest_staged(address(scan.tables.normalized), stage, place)
         if match.end:
             stage.searched = match.end
             before: u32 = stage.codes[place - 1] if place else BARRIER
             after: u32 = stage.codes[match.end] if match.end < stage.count else BARRIER
-            if not is_refused(scan, scan.model.added + match.value, before, after):
+            if not is_refused(scan, scan.tables.added + match.value, before, after):
                 replace_match(scan, place, match)
     return max(stage.searched, horizon)

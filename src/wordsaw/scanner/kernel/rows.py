@@ -1,22 +1,30 @@
 """Opens and closes rows of token ids: the template, the limit and the row splits."""
 
 import cython
-from cython import cast, cfunc, exceptval, inline, nogil, pointer
+from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memmove
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NULL_TEXT, JobRef, LaneRef, reserve
-    from wordsaw.columns.kernel.native import Bytes, Points, i64, size, u32, u64
-    from wordsaw.scanner.kernel.layout import IDS, SPANS, SPLITS, WORD_IDS, ScanRef
+    from wordsaw.columns.kernel.native import Bytes, Ids, Positions, i64, size, u32
+    from wordsaw.scanner.kernel.layout import SLACK, ScanRef
+
+
+# The lanes of a job that gives token ids.
+IDS = declare(cython.const[size], 0)
+SPLITS = declare(cython.const[size], 1)
+SPANS = declare(cython.const[size], 2)
+WORD_IDS = declare(cython.const[size], 3)
+NO_WORD = declare(cython.const[u32], 0xFFFFFFFF)  # -1, which is also the word before a row's first
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def ids_of(scan: ScanRef) -> Points:
-    return cast(Points, scan.job.lanes[IDS].data)
+def ids_of(scan: ScanRef) -> Ids:
+    return cast(Ids, scan.job.lanes[IDS].data)
 
 
 @cfunc
@@ -25,9 +33,10 @@ def ids_of(scan: ScanRef) -> Points:
 @exceptval(check=False)
 def put_alignment(scan: ScanRef, place: size, start: u32, end: u32, word: u32) -> cython.void:
     if scan.spans:
-        cast(pointer[u64], scan.job.lanes[SPANS].data)[place] = cast(u64, end) << 32 | start
+        span: Positions = cast(Positions, scan.job.lanes[SPANS].data) + 2 * place
+        span[0], span[1] = start, end
     if scan.word_ids:
-        cast(Points, scan.job.lanes[WORD_IDS].data)[place] = word
+        cast(Positions, scan.job.lanes[WORD_IDS].data)[place] = word
 
 
 @cfunc
@@ -46,9 +55,10 @@ def set_token_count(scan: ScanRef, count: size) -> cython.void:
 @nogil
 @exceptval(check=False)
 def reserve_tokens(scan: ScanRef, characters: size, rows: size) -> cython.bint:
-    """Make room for all that the stage can give: a token per character, and the rows' templates."""
+    """Make room for all that the stage can give: the tokens of its characters, and the rows' templates."""
     job: JobRef = scan.job
-    most: size = characters + (rows + 1) * (scan.model.before + scan.model.after) + 8
+    templates: size = (rows + 1) * (scan.tables.before + scan.tables.after)
+    most: size = characters * scan.tables.pieces.most_for_a_character + templates + SLACK
     if not reserve(job, IDS, most) or not reserve(job, SPLITS, rows):
         return False
     if scan.spans and not reserve(job, SPANS, most):
@@ -60,14 +70,14 @@ def reserve_tokens(scan: ScanRef, characters: size, rows: size) -> cython.bint:
 @inline
 @nogil
 @exceptval(check=False)
-def put_template(scan: ScanRef, place: size, template: Points, length: size) -> size:
+def put_template(scan: ScanRef, place: size, template: Ids, length: size) -> size:
     if not scan.add_special or scan.job.rows[scan.row].form == NULL_TEXT:
         return place
-    ids: Points = ids_of(scan)
+    ids: Ids = ids_of(scan)
     end: size = place + length
     while place < end:
         ids[place] = template[0]
-        put_alignment(scan, place, 0, 0, cast(u32, -1))
+        put_alignment(scan, place, 0, 0, NO_WORD)
         place += 1
         template += 1
     return end
@@ -79,8 +89,8 @@ def put_template(scan: ScanRef, place: size, template: Points, length: size) -> 
 @exceptval(check=False)
 def open_row(scan: ScanRef, place: size) -> size:
     if scan.row < scan.job.count:
-        place = put_template(scan, place, scan.model.template, scan.model.before)
-    scan.row_start, scan.word = place, 0
+        place = put_template(scan, place, scan.tables.template, scan.tables.before)
+    scan.row_start, scan.word = place, NO_WORD
     return place
 
 
@@ -111,7 +121,7 @@ def close_row(scan: ScanRef, place: size) -> size:
         if scan.keep_end:
             keep_last_tokens(scan, place)
         place = scan.row_start + scan.limit
-    place = put_template(scan, place, scan.model.template + scan.model.before, scan.model.after)
+    place = put_template(scan, place, scan.tables.template + scan.tables.before, scan.tables.after)
     splits: LaneRef = scan.job.lanes + SPLITS
     cast(pointer[i64], splits.data)[splits.used] = place
     splits.used += 1

@@ -1,40 +1,34 @@
 """Takes a job's rows through the stage, chunk by chunk."""
 
 import cython
-from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
+from cython import address, cast, cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef, Text
     from wordsaw.columns.kernel.native import size, u8, u32
-    from wordsaw.scanner.kernel.emit import emit_tokens
-    from wordsaw.scanner.kernel.fill import fill
-    from wordsaw.scanner.kernel.layout import (
+    from wordsaw.columns.kernel.utf8 import decoded_point
+    from wordsaw.scanner.kernel.characters import (
         BARRIER,
-        CHUNK,
+        DROPPED,
+        GAP,
         IDEOGRAPH,
-        IDS,
         ROW_END,
         SPACE,
-        ModelRef,
-        ReaderRef,
-        ScanRef,
-        StageRef,
+        byte_of,
+        is_between,
     )
+    from wordsaw.scanner.kernel.cursor import CursorRef, characters_between, open_cursor, peek, peek_back
+    from wordsaw.scanner.kernel.cut.runs import cut_runs
+    from wordsaw.scanner.kernel.emit import emit_tokens, starts_word
+    from wordsaw.scanner.kernel.fill import fill
+    from wordsaw.scanner.kernel.layout import CHUNK, NO_LIMIT, ScanRef, StageRef, TablesRef
+    from wordsaw.scanner.kernel.memory import is_in
+    from wordsaw.scanner.kernel.neighbours import end_segment, is_attached_at
     from wordsaw.scanner.kernel.normalized_tokens import find_normalized_tokens
-    from wordsaw.scanner.kernel.reader import characters_between, peek
-    from wordsaw.scanner.kernel.rows import open_row, reserve_tokens, set_token_count
-    from wordsaw.scanner.kernel.runs import cut_runs
-    from wordsaw.scanner.kernel.stage import (
-        carry_tail,
-        clear_stage,
-        last_word_start,
-        make_room,
-        push,
-    )
-    from wordsaw.scanner.kernel.words import before_unused, emit_words
-
-NO_LIMIT = declare(cython.const[size], 0x7FFFFFFFFFFF)
+    from wordsaw.scanner.kernel.rows import IDS, open_row, reserve_tokens, set_token_count
+    from wordsaw.scanner.kernel.stage import carry_tail, clear_stage, make_room, push
+    from wordsaw.scanner.kernel.words import emit_words
 
 
 @cfunc
@@ -43,19 +37,22 @@ NO_LIMIT = declare(cython.const[size], 0x7FFFFFFFFFFF)
 def flush(scan: ScanRef, row_is_open: cython.bint) -> cython.void:
     """Emit what is staged, apart from the end of an open row, which stays."""
     stage: StageRef = scan.stage
-    settled: size = find_normalized_tokens(scan, row_is_open) if scan.model.normalized.first else stage.count
-    done: size = last_word_start(stage, settled) if row_is_open else stage.count
-    if row_is_open and scan.model.digits.count:
-        done = before_unused(stage, done)
-    runs: size = cut_runs(stage, done)
+    has_tokens: cython.bint = scan.tables.normalized.root_base
+    stage.searched = find_normalized_tokens(scan, row_is_open) if has_tokens else stage.count
+    runs: size = cut_runs(scan, row_is_open)
+    done: size = stage.starts[runs]
+    if scan.job.fault:
+        return
     if scan.words_only:
         emit_words(scan, done, runs)
     else:
-        emit_tokens(scan, done, runs)
-    if row_is_open:
-        carry_tail(stage, done, settled, NO_LIMIT if scan.words_only else scan.model.max_word)
-    else:
+        emit_tokens(scan, runs)
+    if not row_is_open:
         clear_stage(stage)
+        return
+    if done:
+        stage.inside_word = done > stage.row_begin and not starts_word(scan, done)
+    carry_tail(stage, done, NO_LIMIT if scan.words_only else scan.tables.pieces.max_word)
 
 
 @cfunc
@@ -71,30 +68,19 @@ def likely_length(scan: ScanRef, tokens: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def open_reader(reader: ReaderRef, text: pointer[Text]) -> cython.void:
-    reader.text = text[0]
-    reader.position = reader.index = reader.searched = reader.floor = reader.floor_index = 0
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
 def scan_rest(scan: ScanRef, wanted: size) -> cython.void:
-    """Stage the rest of the reader's text and the row's end, but stop once the row has `wanted` tokens."""
+    """Stage the rest of the cursor's text and the row's end, but stop once the row has `wanted` tokens."""
     stage: StageRef = scan.stage
-    reader: ReaderRef = address(scan.reader)
+    cursor: CursorRef = address(scan.cursor)
     target: size = CHUNK + CHUNK // 4
     missing: size = wanted
     while True:
-        if missing < reader.text.length:
+        if missing < cursor.text.length:
             target = min(
                 target, stage.count + max(likely_length(scan, missing), stage.count - stage.row_begin)
             )
-        if not make_room(scan, target - stage.count):
-            return
         fill(scan, target)
-        if reader.position >= reader.text.length or scan.job.fault:
+        if cursor.position >= cursor.text.length or scan.job.fault:
             break
         flush(scan, True)
         missing = wanted - (scan.job.lanes[IDS].used - scan.row_start) if wanted < NO_LIMIT else wanted
@@ -102,6 +88,7 @@ def scan_rest(scan: ScanRef, wanted: size) -> cython.void:
             clear_stage(stage)
             break
         target = max(CHUNK, 2 * stage.count)
+    end_segment(scan)
     if make_room(scan, 1):
         push(stage, ROW_END, BARRIER, 0)
         stage.row_begin = stage.count
@@ -109,15 +96,38 @@ def scan_rest(scan: ScanRef, wanted: size) -> cython.void:
 
 
 @cfunc
+@inline
 @nogil
 @exceptval(check=False)
-def break_before(model: ModelRef, text: pointer[Text], position: size) -> size:
+def is_lone_space(scan: ScanRef, position: size) -> cython.bint:
+    """Whether a space at `position` has plain ASCII on both sides, so that it starts a word in any cut."""
+    text: pointer[Text] = address(scan.cursor.text)
+    before: u32 = scan.tables.rules[decoded_point(peek_back(text, position))]
+    after: u32 = scan.tables.rules[decoded_point(peek(text, position + 1))]
+    plain: cython.bint = before < DROPPED and after < DROPPED
+    plain &= is_between(byte_of(before), ord("0"), ord("z")) and is_between(
+        byte_of(after), ord("0"), ord("z")
+    )
+    return plain and decoded_point(peek(text, position)) == SPACE
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def break_before(scan: ScanRef, position: size) -> size:
     """The last place before `position` from which scanning gives the same tokens as from the start."""
+    tables: TablesRef = scan.tables
     while position > 0:
         position -= 1
-        found: u32 = peek(text, position)
-        kind: u8 = cast(u8, model.rules[found >> 3])
-        if found and (kind == SPACE or (kind == IDEOGRAPH and model.break_at_ideograph)):
+        found: u32 = peek(address(scan.cursor.text), position)
+        byte: u8 = byte_of(tables.rules[decoded_point(found)])
+        if not found or is_attached_at(scan, position):
+            continue
+        if byte == GAP and is_in(address(tables.space), decoded_point(found)):
+            break
+        if (byte == IDEOGRAPH and tables.break_at_ideograph) or (
+            byte == SPACE and is_lone_space(scan, position)
+        ):
             break
     return max(position, 0)
 
@@ -131,10 +141,12 @@ def scan_suffix(scan: ScanRef, text: pointer[Text]) -> cython.void:
     length: size = likely_length(scan, scan.limit + 1)
     scan.too_short = True
     while scan.too_short and not scan.job.fault:
-        start: size = break_before(scan.model, text, text.length - length)
-        open_reader(address(scan.reader), text)
-        scan.reader.position = scan.reader.floor = start
-        scan.reader.index = scan.reader.floor_index = characters_between(text, 0, start) if scan.spans else 0
+        open_cursor(address(scan.cursor), text)
+        start: size = break_before(scan, text.length - length)
+        scan.cursor.position = scan.cursor.floor = start
+        scan.cursor.index = scan.cursor.floor_index = (
+            characters_between(text, 0, start) if scan.spans else start
+        )
         scan.too_short = start > 0
         scan_rest(scan, NO_LIMIT)
         flush(scan, False)
@@ -164,7 +176,7 @@ def scan_job(scan: ScanRef) -> cython.void:
         if not reserve_tokens(scan, 0, 0):
             return
         set_token_count(scan, open_row(scan, job.lanes[IDS].used))
-    from_end: cython.bint = scan.keep_end and scan.model.break_at_space and not scan.word_ids
+    from_end: cython.bint = scan.keep_end and scan.tables.break_at_space and not scan.word_ids
     row: size
     for row in range(job.count):
         text: pointer[Text] = job.rows + row
@@ -173,7 +185,7 @@ def scan_job(scan: ScanRef) -> cython.void:
         if unlikely(from_end) and text.length > 2 * likely_length(scan, scan.limit):
             scan_suffix(scan, text)
         else:
-            open_reader(address(scan.reader), text)
+            open_cursor(address(scan.cursor), text)
             scan_rest(scan, NO_LIMIT if scan.keep_end else scan.limit)
         if job.fault:
             return

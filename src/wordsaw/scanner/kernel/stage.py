@@ -1,43 +1,31 @@
 """The stage: a chunk of normalised characters from one row or many, with room to work on them."""
 
 import cython
-from cython import address, cast, cfunc, exceptval, inline, nogil, pointer
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.stdlib import calloc, free
-from cython.cimports.wordsaw.columns.cpu import likely, unlikely
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    both,
+    likely,
+    load,
+    narrow16,
+    narrow32,
+    repeat32,
+    unlikely,
+)
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.jobs import NO_MEMORY
-    from wordsaw.columns.kernel.native import Bytes, Points, size, u8, u32, u64
-    from wordsaw.scanner.kernel.layout import (
-        ADDED,
-        IDEOGRAPH,
-        SLACK,
-        SPACE,
-        WIDE,
-        ScanRef,
-        Stage,
-        StageRef,
-        Tokens,
-        Walk,
-    )
+    from wordsaw.columns.kernel.jobs import NO_MEMORY, LaneRef, grow
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u32
+    from wordsaw.scanner.kernel.characters import ADDED, GAP, RESUMED, ROW_END
+    from wordsaw.scanner.kernel.layout import SLACK, AddedPlace, ScanRef, Stage, StageRef
+    from wordsaw.scanner.kernel.memory import is_in
+    from wordsaw.scanner.kernel.spellings import Miss, MissRef, Piece, Spelling
 
 
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def is_letter(byte: u8) -> u8:
-    digit: u8 = cast(u8, byte - 0x30) < 10
-    return (cast(u8, (byte | 0x20) - 0x61) < 26) | digit | (cast(u8, byte - 0x80) < 0x7F) | (byte == WIDE)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def is_solo(byte: u8) -> u8:
-    """Whether the character is a word by itself, and not ASCII."""
-    return byte | 1 == IDEOGRAPH
+MOST_PIECES = declare(cython.const[size], 4)  # for one character, which has up to four bytes
+CACHE_LINE = declare(cython.const[size], 64)
+LARGEST_STAGE = declare(cython.const[size], 0x3FFF0000)  # so that a word's pieces can be counted in 32 bits
 
 
 @cfunc
@@ -45,9 +33,30 @@ def is_solo(byte: u8) -> u8:
 @nogil
 @exceptval(check=False)
 def carve(rest: pointer[Bytes], length: size) -> cython.p_void:
-    lane: Bytes = rest[0]
-    rest[0] += length
+    """The next `length` bytes. A line before them is spare, as loops look at the entry before the first."""
+    lane: Bytes = rest[0] + CACHE_LINE
+    rest[0] = lane + length
     return lane
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def lay_out(stage: StageRef, start: Bytes, entries: size) -> size:
+    """Put the lanes one after another from `start`, and return their size."""
+    rest: Bytes = start
+    stage.bytes = cast(Bytes, carve(address(rest), entries))
+    stage.flags = cast(Bytes, carve(address(rest), entries))
+    stage.codes = cast(Points, carve(address(rest), entries * sizeof(u32)))
+    stage.origins = cast(Positions, carve(address(rest), entries * sizeof(u32)))
+    stage.starts = cast(Positions, carve(address(rest), entries * sizeof(u32)))
+    stage.slots = cast(Positions, carve(address(rest), entries * sizeof(u32)))
+    stage.places = cast(Positions, carve(address(rest), entries * sizeof(u32)))
+    stage.added = cast(pointer[AddedPlace], carve(address(rest), entries * sizeof(AddedPlace)))
+    stage.spellings = cast(pointer[Spelling], carve(address(rest), entries * sizeof(Spelling)))
+    stage.misses = cast(MissRef, carve(address(rest), entries * sizeof(Miss)))
+    stage.pieces = cast(pointer[Piece], carve(address(rest), entries * MOST_PIECES * sizeof(Piece)))
+    return rest - start
 
 
 @cfunc
@@ -55,26 +64,17 @@ def carve(rest: pointer[Bytes], length: size) -> cython.p_void:
 @exceptval(check=False)
 def resize_stage(stage: StageRef, capacity: size) -> cython.bint:
     """Make room for `capacity` characters and keep those staged. False if there is no memory."""
-    entries: size = (capacity + SLACK + 63) // 64 * 64
-    memory: Bytes = cast(Bytes, calloc(entries + 2, 91)) if capacity < 0x7FFF0000 else cython.NULL
-    if not memory:
-        return False
+    entries: size = (capacity + SLACK) // CACHE_LINE * CACHE_LINE + CACHE_LINE
     old: Stage = stage[0]
-    rest: Bytes = memory + 128 - cast(cython.size_t, memory) % 64
-    stage.memory, stage.capacity = memory, capacity
-    stage.classes = cast(Bytes, carve(address(rest), entries))  # one entry before it is used too
-    stage.bytes = cast(Bytes, carve(address(rest), entries))
-    stage.flags = cast(Bytes, carve(address(rest), entries))
-    stage.codes = cast(Points, carve(address(rest), 4 * entries))
-    stage.origins = cast(Points, carve(address(rest), 4 * entries))
-    stage.starts = cast(Points, carve(address(rest), 4 * entries))
-    stage.misses = cast(Points, carve(address(rest), 4 * entries))
-    stage.found = cast(pointer[u64], carve(address(rest), 8 * entries))
-    stage.pieces = cast(pointer[u64], carve(address(rest), 16 * entries))
-    stage.tokens = cast(pointer[Tokens], carve(address(rest), 16 * entries))
-    stage.walks = cast(pointer[Walk], carve(address(rest), 32 * entries))
+    length: size = lay_out(stage, cast(Bytes, stage), entries) + CACHE_LINE  # only to measure it
+    stage.memory = cast(Bytes, calloc(length, 1)) if capacity < LARGEST_STAGE else cython.NULL
+    if not stage.memory:
+        stage[0] = old
+        return False
+    lay_out(stage, stage.memory + -cast(cython.size_t, stage.memory) % CACHE_LINE, entries)
+    stage.capacity = capacity
     index: size
-    for index in range(stage.count):
+    for index in range(-1, stage.count if old.memory else -1):
         copy_entry(address(old), index, stage, index)
     free(old.memory)
     return True
@@ -86,9 +86,9 @@ def resize_stage(stage: StageRef, capacity: size) -> cython.bint:
 @exceptval(check=False)
 def copy_entry(source: StageRef, index: size, target: StageRef, place: size) -> cython.void:
     target.bytes[place], target.codes[place] = source.bytes[index], source.codes[index]
-    target.origins[place] = source.origins[index]
+    target.origins[place], target.flags[place] = source.origins[index], source.flags[index]
     if source.bytes[index] == ADDED:
-        target.found[place] = source.found[index]
+        target.added[place] = source.added[index]
 
 
 @cfunc
@@ -107,6 +107,19 @@ def make_room(scan: ScanRef, more: size) -> cython.bint:
 @inline
 @nogil
 @exceptval(check=False)
+def borrow_scratch(scan: ScanRef, length: size) -> Bytes:
+    """Bytes for a matcher's own use; or NULL, with the job's fault set."""
+    scratch: LaneRef = address(scan.stage.scratch)
+    if likely(length < scratch.capacity) or grow(scratch, length + length // 4 + 1):
+        return scratch.data
+    scan.job.fault = NO_MEMORY
+    return cython.NULL
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def push(stage: StageRef, byte: u8, code: u32, origin: size) -> cython.void:
     count: size = stage.count
     stage.codes[count], stage.origins[count] = code, origin
@@ -118,9 +131,39 @@ def push(stage: StageRef, byte: u8, code: u32, origin: size) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def before_spaces(stage: StageRef, begin: size, end: size) -> size:
-    """Where the spaces that run up to `end` begin."""
-    while end > begin and stage.bytes[end - 1] == SPACE:
+def note_added(stage: StageRef, place: size, entry: u32, end: u32) -> cython.void:
+    stage.added[place].entry, stage.added[place].end, stage.has_added = entry, end, True
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def take_back(scan: ScanRef, count: size) -> cython.void:
+    stage: StageRef = scan.stage
+    stage.count = max(stage.count - count, stage.row_begin, stage.searched)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def low_bytes_of(codes: Points) -> Vector:
+    """The low bytes of 16 items."""
+    low: Vector = repeat32(0xFF)
+    return narrow16(
+        narrow32(both(load(codes), low), both(load(codes + 4), low)),
+        narrow32(both(load(codes + 8), low), both(load(codes + 12), low)),
+    )
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def before_gap(stage: StageRef, begin: size, end: size) -> size:
+    """Where the gap that runs up to `end` begins."""
+    while end > begin and stage.bytes[end - 1] == GAP:
         end -= 1
     return end
 
@@ -129,28 +172,26 @@ def before_spaces(stage: StageRef, begin: size, end: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def end_before_spaces(stage: StageRef, start: size, end: size) -> size:
-    """`before_spaces` for a run, with no branch on whether one space follows it or none."""
-    end -= stage.bytes[end - 1] == SPACE
-    return before_spaces(stage, start, end) if unlikely(stage.bytes[end - 1] == SPACE) else end
+def end_before_gap(stage: StageRef, start: size, end: size) -> size:
+    """`before_gap` for a run, with no branch on whether one space follows it or none."""
+    end -= stage.bytes[end - 1] == GAP
+    return before_gap(stage, start, end) if unlikely(stage.bytes[end - 1] == GAP) else end
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def last_word_start(stage: StageRef, settled: size) -> size:
-    """The start of the open row's last word before `settled`: more text may yet change that word."""
-    start: size = before_spaces(stage, stage.row_begin, settled)
-    start -= start > stage.row_begin
-    while start > stage.row_begin and is_letter(stage.bytes[start]) and is_letter(stage.bytes[start - 1]):
-        start -= 1
-    return start
+def before_white_space(scan: ScanRef, end: size) -> size:
+    """Where the open row's white space that runs up to `end` begins."""
+    while end > scan.stage.row_begin and is_in(address(scan.tables.space), scan.stage.codes[end - 1]):
+        end -= 1
+    return end
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def carry_tail(stage: StageRef, done: size, settled: size, longest: size) -> cython.void:
+def carry_tail(stage: StageRef, done: size, longest: size) -> cython.void:
     """Move what follows `done` to the front.
 
     Of a settled word or gap that is over `longest`, only the ends can matter, so an endless one stays small.
@@ -159,16 +200,18 @@ def carry_tail(stage: StageRef, done: size, settled: size, longest: size) -> cyt
     streak: size = 0
     searched: size = 0
     floor: size = 0
+    if done:
+        (stage.bytes - 1)[0] = ROW_END if done == stage.row_begin else RESUMED
     index: size
     for index in range(done, stage.count):
-        alike: cython.bint = index + 1 < settled and (stage.bytes[index] == SPACE) == (
-            stage.bytes[index + 1] == SPACE
+        alike: cython.bint = index + 1 < stage.searched and (stage.bytes[index] == GAP) == (
+            stage.bytes[index + 1] == GAP
         )
         streak = streak + 1 if alike and index != stage.floor else 0
         if streak - 2 <= longest:
             copy_entry(stage, index, stage, count)
             count += 1
-        searched = count if index < settled else searched
+        searched = count if index < stage.searched else searched
         floor = count if index < stage.floor else floor
     stage.count, stage.searched, stage.floor, stage.row_begin, stage.rows = count, searched, floor, 0, 0
 
@@ -179,3 +222,4 @@ def carry_tail(stage: StageRef, done: size, settled: size, longest: size) -> cyt
 @exceptval(check=False)
 def clear_stage(stage: StageRef) -> cython.void:
     stage.count = stage.searched = stage.floor = stage.row_begin = stage.rows = 0
+    (stage.bytes - 1)[0], stage.inside_word, stage.has_added = ROW_END, False, False

@@ -1,4 +1,9 @@
-"""Builds double-array tries."""
+"""Double-array tries, and how to build one.
+
+A node is a slot, and its child for a character is at the node's base plus the character's label. The slot
+there belongs to the node only if it names that node as its parent. The root is slot 0, and a leaf has
+the base 0.
+"""
 
 from typing import Any
 
@@ -12,12 +17,81 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text, checked_text, text_of
     from wordsaw.columns.kernel.native import Points, size, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
-    from wordsaw.scanner.kernel.layout import BARRIER, BITS_21, BITS_22, CODES, Trie
+    from wordsaw.scanner.kernel.characters import BARRIER, CODE_MASK, CODES
     from wordsaw.scanner.kernel.memory import Zeros, allocate
 
+
+# `inner` is the node from which WordPiece matches inside a word: that of the prefix "##".
+Trie: Any = cython.struct(edges=pointer[u64], labels=Points, root_base=u32, inner=u32, inner_base=u32)
+MOST_NODES = declare(cython.const[u32], 0x1FFFFF)
+BASE_SHIFT = declare(cython.const[u32], 21)
+PARENT_SHIFT = declare(cython.const[u32], 43)
 KEY_END = declare(cython.const[u32], 0x80000000)
-Key: Any = cython.struct(at=u32, next=u32)  # its next character in the pool, and a link in its node's list
-Node: Any = cython.struct(keys=u32, slot=u32)
+TrieKey: Any = cython.struct(
+    at=u32, next=u32
+)  # its next character in the pool, and a link in its node's list
+TrieNode: Any = cython.struct(keys=u32, slot=u32)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def as_edge(parent: u64, base: u64, mark: u64) -> u64:
+    return parent << PARENT_SHIFT | base << BASE_SHIFT | mark
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def parent_of(edge: u64) -> u32:
+    return edge >> PARENT_SHIFT
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def base_of(edge: u64) -> u32:
+    return edge >> BASE_SHIFT & (1 << PARENT_SHIFT - BASE_SHIFT) - 1
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def mark_of(edge: u64) -> u32:
+    """One more than the value of the key that ends here, or 0 if none does."""
+    return edge & (1 << BASE_SHIFT) - 1
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def ones_if(condition: cython.bint) -> u64:
+    """A mask, with which a loop chooses without a branch."""
+    return -cast(u64, condition)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def edge_from(edges: pointer[u64], slot: u32, node: u32) -> u64:
+    """The edge in `slot` if it leads from `node`, or else 0."""
+    return edges[slot] & ones_if(parent_of(edges[slot]) ^ node < 1)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def follow(trie: pointer[Trie], node: u32, point: u32) -> u32:
+    """The child of `node` for `point`, or 0."""
+    child: u32 = base_of(trie.edges[node]) + trie.labels[point]
+    return child if edge_from(trie.edges, child, node) else 0
 
 
 @cfunc
@@ -63,12 +137,12 @@ class TrieBuilder:
     tables: TrieTables
     scratch: list[Any]
     pool: Points  # each key's characters, then `KEY_END | value`
-    keys: pointer[Key]
+    keys: pointer[TrieKey]
     pooled: size
     key_count: size
     lists: Points  # by label, while a node's keys are dealt out to its children
     children: Points
-    pending: pointer[Node]
+    pending: pointer[TrieNode]
     edges: pointer[u64]
     taken: pointer[u64]
     gap: size  # the search for room starts here
@@ -82,15 +156,17 @@ class TrieBuilder:
         self.tables.trie.labels = cast(Points, allocate(self.tables.owners, 4 * CODES))
         self.tables.alphabet = cast(pointer[u64], allocate(self.tables.owners, 8 * min(characters, BARRIER)))
         self.pool = cast(Points, allocate(self.scratch, 4 * (keys + characters)))
-        self.keys = cast(pointer[Key], allocate(self.scratch, 8 * (keys + 1)))
-        self.pending = cast(pointer[Node], allocate(self.scratch, 8 * (keys + 1)))
+        self.keys = cast(pointer[TrieKey], allocate(self.scratch, 8 * (keys + 1)))
+        self.pending = cast(pointer[TrieNode], allocate(self.scratch, 8 * (keys + 1)))
 
     @cfunc
     @exceptval(check=False)
-    def add(self, text: Text, value: u32) -> Points:
-        """Add a key that differs from all others, and return its characters."""
+    def add(self, text: Text, value: u32) -> size:
+        """Add a key that differs from all others, and return its length. Its characters go to the pool."""
         points: Points = self.pool + self.pooled
         length: size = read_points(address(text), points, text.length)
+        if length < 0:
+            return 0  # it has a lone surrogate, which no word has
         counts: Points = self.tables.trie.labels
         index: size
         for index in range(length):
@@ -102,19 +178,19 @@ class TrieBuilder:
         self.key_count += 1
         self.keys[self.key_count].at, self.keys[self.key_count].next = self.pooled, self.key_count - 1
         self.pooled += length + 1
-        return points
+        return length
 
     @cfunc
     def finish(self) -> TrieTables:
         self.label_by_frequency()
         letters: size = self.tables.letters + 1
-        slots: size = BITS_21 + 2 * letters + 256
+        slots: size = MOST_NODES + 2 * letters + 256
         self.lists = cast(Points, allocate(self.scratch, 4 * letters))
         self.children = cast(Points, allocate(self.scratch, 4 * letters))
         self.edges = cast(pointer[u64], allocate(self.scratch, 8 * slots))
         self.taken = cast(pointer[u64], allocate(self.scratch, slots // 8))
         self.place_all()
-        self.tables.trie.first = base_of(self.edges[0])
+        self.tables.trie.root_base = base_of(self.edges[0])
         edges: Zeros = Zeros(8 * (self.top + letters), dense=True)
         memcpy(edges.data, self.edges, 8 * (self.top + letters))
         self.tables.owners.append(edges)
@@ -131,7 +207,7 @@ class TrieBuilder:
             alphabet[index] |= cast(u64, ~labels[alphabet[index]]) << 32
         qsort(alphabet, self.tables.letters, 8, compare_keys)
         for index in range(self.tables.letters):
-            alphabet[index] &= BITS_21
+            alphabet[index] &= CODE_MASK
             labels[alphabet[index]] = index + 1
 
     @cfunc
@@ -142,15 +218,15 @@ class TrieBuilder:
         index: size
         while waiting:
             waiting -= 1
-            node: Node = self.pending[waiting]
+            node: TrieNode = self.pending[waiting]
             count: size = self.deal(node)
             if not count:
                 continue
             base: size = self.find_base(count)
-            self.edges[node.slot] |= cast(u64, base) << 21
+            self.edges[node.slot] |= as_edge(0, base, 0)
             for index in range(count):
                 label: u32 = self.children[index]
-                self.edges[base + label] = cast(u64, node.slot) << 43
+                self.edges[base + label] = as_edge(node.slot, 0, 0)
                 set_bit(self.taken, base + label)
                 self.pending[waiting].keys, self.pending[waiting].slot = self.lists[label], base + label
                 self.lists[label] = 0
@@ -159,7 +235,7 @@ class TrieBuilder:
     @cfunc
     @inline
     @exceptval(check=False)
-    def deal(self, node: Node) -> size:
+    def deal(self, node: TrieNode) -> size:
         """Deal a node's keys to its children by their next character. Return how many children it has."""
         count: size = 0
         key: u32 = node.keys
@@ -173,7 +249,7 @@ class TrieBuilder:
                 self.keys[key].at += 1
                 self.keys[key].next, self.lists[label] = self.lists[label], key
             else:
-                self.edges[node.slot] |= point - KEY_END + 1
+                self.edges[node.slot] |= as_edge(0, 0, point - KEY_END + 1)
             key = following
         return count
 
@@ -194,7 +270,7 @@ class TrieBuilder:
                 if not ~clashes:
                     break
             base += trailing_zeros(~clashes) if ~clashes else 64
-            if base + highest >= BITS_21:
+            if base + highest >= MOST_NODES:
                 raise ValueError("the vocabulary is too large: its tokens may have about 2 million prefixes")
             if ~clashes:
                 break
@@ -218,21 +294,3 @@ def trie_of(values: Any) -> TrieTables:
     for key, value in values.items():
         builder.add(text_of(key), value)
     return builder.finish()
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def follow(trie: pointer[Trie], node: u32, point: u32) -> u32:
-    """The child of `node` for `point`, or 0."""
-    child: u32 = base_of(trie.edges[node]) + trie.labels[point]
-    return child if trie.edges[child] >> 43 == node and trie.edges[child] else 0
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def base_of(edge: u64) -> u32:
-    return edge >> 21 & BITS_22

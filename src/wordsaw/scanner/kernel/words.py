@@ -1,20 +1,30 @@
-"""Writes the runs as words, for those who want basic tokens and no WordPiece."""
+"""Writes the runs as words, for those who want basic tokens and no pieces."""
 
 from typing import Any
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memcmp, memcpy
-from cython.cimports.wordsaw.columns.cpu import likely, unlikely
+from cython.cimports.wordsaw.columns.cpu import (
+    greater8,
+    likely,
+    load,
+    repeat8,
+    top_bits,
+    trailing_zeros,
+    unlikely,
+)
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef, LaneRef, mark_end, reserve
-    from wordsaw.columns.kernel.native import ONES, Bytes, Points, i64, size, u8, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, i64, size, u8, u32
     from wordsaw.columns.kernel.utf8 import write_utf8
-    from wordsaw.scanner.kernel.layout import ADDED, ROW_END, AddedEntry, ScanRef, Stage, StageRef
-    from wordsaw.scanner.kernel.reader import is_in
-    from wordsaw.scanner.kernel.runs import Key16, key_of, key_padding
-    from wordsaw.scanner.kernel.stage import end_before_spaces, is_letter, is_solo
+    from wordsaw.scanner.kernel.characters import ADDED, ROW_END, SPACE, is_solo
+    from wordsaw.scanner.kernel.cut.bert import joins_letters
+    from wordsaw.scanner.kernel.layout import AddedEntry, AddedPlace, ScanRef, Stage, StageRef
+    from wordsaw.scanner.kernel.memory import is_in
+    from wordsaw.scanner.kernel.stage import end_before_gap
+
 
 # The lanes of a job that gives words.
 UTF8_LANE = declare(cython.const[size], 0)
@@ -24,19 +34,19 @@ WORD_SPANS = declare(cython.const[size], 3)
 
 
 # Where the next word's bytes, end and span go.
-Words: Any = cython.struct(utf8=Bytes, out=Bytes, ends=pointer[i64], spans=pointer[u64])
-WordsRef: Any = cython.typedef(pointer[Words])
+WordLanes: Any = cython.struct(utf8=Bytes, out=Bytes, ends=pointer[i64], spans=Positions)
+WordLanesRef: Any = cython.typedef(pointer[WordLanes])
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def open_words(scan: ScanRef, words: WordsRef, characters: size, more_bytes: size) -> cython.bint:
+def open_words(scan: ScanRef, words: WordLanesRef, characters: size, more_bytes: size) -> cython.bint:
     job: JobRef = scan.job
     words.out = cast(Bytes, reserve(job, UTF8_LANE, 4 * characters + more_bytes + 16))
     words.ends = cast(pointer[i64], reserve(job, WORD_ENDS, characters))
-    words.spans = cast(pointer[u64], reserve(job, WORD_SPANS, characters)) if scan.spans else cython.NULL
+    words.spans = cast(Positions, reserve(job, WORD_SPANS, characters)) if scan.spans else cython.NULL
     words.utf8 = job.lanes[UTF8_LANE].data
     return not job.fault
 
@@ -45,7 +55,7 @@ def open_words(scan: ScanRef, words: WordsRef, characters: size, more_bytes: siz
 @inline
 @nogil
 @exceptval(check=False)
-def count_words(scan: ScanRef, words: WordsRef) -> size:
+def count_words(scan: ScanRef, words: WordLanesRef) -> size:
     """Bring the lanes' counts up to date, and return the number of words so far."""
     lanes: LaneRef = scan.job.lanes
     lanes[UTF8_LANE].used = words.out - words.utf8
@@ -59,19 +69,19 @@ def count_words(scan: ScanRef, words: WordsRef) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def end_word(words: WordsRef, start: u32, end: u32) -> cython.void:
+def end_word(words: WordLanesRef, start: u32, end: u32) -> cython.void:
     words.ends[0] = words.out - words.utf8
     words.ends += 1
     if words.spans:
-        words.spans[0] = cast(u64, end) << 32 | start
-        words.spans += 1
+        words.spans[0], words.spans[1] = start, end
+        words.spans += 2
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def put_word(stage: StageRef, words: WordsRef, start: size, end: size) -> cython.void:
+def put_word(stage: StageRef, words: WordLanesRef, start: size, end: size) -> cython.void:
     codes: Points = stage.codes
     index: size
     for index in range(start, end):
@@ -85,11 +95,7 @@ def put_word(stage: StageRef, words: WordsRef, start: size, end: size) -> cython
 @exceptval(check=False)
 def is_short_ascii(staged: Bytes, length: size) -> cython.bint:
     """Whether the staged bytes are the word's UTF-8 and one copy moves them all."""
-    padding: Key16 = key_padding[min(length, 16)]
-    key: Key16 = key_of(staged, length)
-    high: u64 = key.low ^ padding.low | key.high ^ padding.high
-    printable: u64 = (key.low << 1 | key.low << 2) & (key.high << 1 | key.high << 2)
-    return (length <= 16) & ((high | ~printable) & ONES << 7 == 0)
+    return trailing_zeros(~top_bits(greater8(load(staged), repeat8(SPACE)))) >= length
 
 
 @cfunc
@@ -101,9 +107,9 @@ def end_of_unused(scan: ScanRef, start: size, length: size) -> size:
     if start + 8 >= length or memcmp(staged + start, b"[unused", 7):
         return 0
     end: size = start + 7
-    while end < length and is_in(address(scan.model.digits), scan.stage.codes[end]):
+    while end < length and is_in(address(scan.tables.digits), scan.stage.codes[end]):
         end += 1
-    return end + 1 if start + 7 < end < length and staged[end] == 0x5D else 0
+    return end + 1 if start + 7 < end < length and staged[end] == ord("]") else 0
 
 
 @cfunc
@@ -111,25 +117,25 @@ def end_of_unused(scan: ScanRef, start: size, length: size) -> size:
 @exceptval(check=False)
 def before_unused(stage: StageRef, cut: size) -> size:
     """`cut`, moved back so that it cannot fall inside "[unused1]"."""
-    if cut < stage.count and stage.bytes[cut] == 0x5D:
-        while cut > stage.row_begin and is_letter(stage.bytes[cut - 1]):
+    if cut < stage.count and stage.bytes[cut] == ord("]"):
+        while cut > stage.row_begin and joins_letters(stage.bytes[cut - 1]):
             cut -= 1
-    return cut - (cut > stage.row_begin and stage.bytes[cut - 1] == 0x5B)
+    return cut - (cut > stage.row_begin and stage.bytes[cut - 1] == ord("["))
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def put_added_word(scan: ScanRef, words: WordsRef, start: size, rest: size) -> cython.bint:
-    found: u64 = scan.stage.found[start]
-    token: pointer[AddedEntry] = scan.model.added + cast(u32, found)
+def put_added_word(scan: ScanRef, words: WordLanesRef, start: size, rest: size) -> cython.bint:
+    found: AddedPlace = scan.stage.added[start]
+    token: pointer[AddedEntry] = scan.tables.added + found.entry
     count_words(scan, words)
     if not open_words(scan, words, rest, token.content_size):
         return False
     memcpy(words.out, token.content, token.content_size)
     words.out += token.content_size
-    end_word(words, scan.stage.origins[start], found >> 32)
+    end_word(words, scan.stage.origins[start], found.end)
     return True
 
 
@@ -137,7 +143,7 @@ def put_added_word(scan: ScanRef, words: WordsRef, start: size, rest: size) -> c
 @inline
 @nogil
 @exceptval(check=False)
-def put_run(scan: ScanRef, words: WordsRef, start: size, end: size, length: size) -> cython.bint:
+def put_run(scan: ScanRef, words: WordLanesRef, start: size, end: size, length: size) -> cython.bint:
     """Write a run that is not plain ASCII. False if there is no memory."""
     byte: u8 = scan.stage.bytes[start]
     if byte == ROW_END:
@@ -158,18 +164,18 @@ def put_run(scan: ScanRef, words: WordsRef, start: size, end: size, length: size
 @exceptval(check=False)
 def emit_words(scan: ScanRef, length: size, runs: size) -> cython.void:
     stage: Stage = scan.stage[0]  # a copy, which the stores below cannot alias
-    keep_spaces: cython.bint = scan.model.keep_spaces
-    bracket: cython.int = 0x5B if scan.model.digits.count else -1
-    words = declare(Words)
+    gaps_are_words: cython.bint = scan.tables.gaps_are_words
+    bracket: cython.int = ord("[") if scan.tables.digits.count else -1
+    words = declare(WordLanes)
     if not open_words(scan, address(words), length, 0):
         return
-    if keep_spaces and stage.starts[0]:
+    if gaps_are_words and stage.starts[0]:
         put_word(address(stage), address(words), 0, stage.starts[0])
     run: size = 0
     while run < runs:
         start: size = stage.starts[run]
         run += 1
-        end: size = end_before_spaces(address(stage), start, stage.starts[run])
+        end: size = end_before_gap(address(stage), start, stage.starts[run])
         if unlikely(stage.bytes[start] == bracket) and end_of_unused(scan, start, length):
             end = end_of_unused(scan, start, length)
             while stage.starts[run] < end:
@@ -180,6 +186,6 @@ def emit_words(scan: ScanRef, length: size, runs: size) -> cython.void:
             end_word(address(words), stage.origins[start], stage.origins[end - 1] + 1)
         elif not put_run(scan, address(words), start, end, length):
             return
-        if keep_spaces and end < stage.starts[run]:
+        if gaps_are_words and end < stage.starts[run]:
             put_word(address(stage), address(words), end, stage.starts[run])
     count_words(scan, address(words))

@@ -1,0 +1,195 @@
+"""Stages 16 characters at a time: as plain ASCII if they are, or else by their rules."""
+
+from typing import Any
+
+import cython
+from cython import address, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
+from cython.cimports.libc.string import memcpy
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    add32,
+    both,
+    differing,
+    either,
+    equal8,
+    greater8,
+    greater32,
+    likely,
+    load,
+    max8,
+    narrow16,
+    narrow32,
+    repeat8,
+    repeat32,
+    shift_right32,
+    store,
+    top_bits,
+    trailing_zeros,
+    unlikely,
+    without,
+)
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u16, u32
+    from wordsaw.columns.kernel.utf8 import store_points, widen_units
+    from wordsaw.scanner.kernel.characters import (
+        CODE_MASK,
+        DROPPED,
+        FIRST_COMMON,
+        GAP,
+        PAYLOAD_SHIFT,
+        SPACE,
+        are_between,
+        as_rule,
+        byte_of,
+        payload_of,
+    )
+    from wordsaw.scanner.kernel.layout import AsciiRules, ScanRef
+    from wordsaw.scanner.kernel.stage import low_bytes_of
+
+
+Unit: Any = cython.fused_type(u8, u16, u32)
+ALL_SIXTEEN = declare(cython.const[u32], 0xFFFF)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def as_bytes(units: pointer[Unit]) -> Vector:
+    """16 units, of which those above 0xFF come out as no printable ASCII."""
+    if Unit is u8:
+        return load(units)
+    elif Unit is u16:
+        return narrow16(load(units), load(units + 8))
+    else:
+        return narrow16(narrow32(load(units), load(units + 4)), narrow32(load(units + 8), load(units + 12)))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def plain_bits(sixteen: Vector, ascii: pointer[AsciiRules]) -> u32:
+    """Bits for the characters that are printable ASCII, tabs or line feeds, and start no added token."""
+    usual: Vector = either(
+        are_between(sixteen, ord(" "), ord("~")), are_between(sixteen, ord("\t"), ord("\n"))
+    )
+    stops: Vector = either(equal8(sixteen, load(ascii.stop)), equal8(sixteen, load(ascii.other_stop)))
+    return top_bits(without(usual, stops))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_plain(sixteen: Vector, ascii: pointer[AsciiRules], staged: Bytes, codes: Points) -> cython.void:
+    lower_bits: Vector = both(are_between(sixteen, ord("A"), ord("Z")), load(ascii.lower_bit))
+    normal: Vector = max8(either(sixteen, lower_bits), load(ascii.lowest))  # tabs may become spaces
+    store(staged, either(normal, greater8(load(ascii.gaps_below), sixteen)))
+    store_points(codes, normal, repeat8(0))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_by_rules(units: pointer[Unit], rules: Points, staged: Bytes, codes: Points) -> size:
+    """Stage 16 units, and return how many come before the first that is dropped or needs care."""
+    found = declare(u32[16])
+    index: size
+    for index in range(16):
+        found[index] = rules[units[index] & CODE_MASK]
+    if Unit is u8:
+        store_points(codes, load(units), repeat8(0))
+    elif Unit is u16:
+        widen_units(codes, load(units))
+        widen_units(codes + 8, load(units + 8))
+    else:
+        memcpy(codes, units, 16 * sizeof(u32))
+    flags: Vector = repeat8(0)
+    for index in range(0, 16, 4):
+        payloads: Vector = shift_right32(load(found + index), PAYLOAD_SHIFT)
+        store(codes + index, both(differing(load(codes + index), payloads), repeat32(CODE_MASK)))
+        flags = either(flags, payloads)
+    store(staged, low_bytes_of(found))
+    if likely(not top_bits(greater32(flags, repeat32(CODE_MASK)))):
+        return 16
+    index = 0
+    while found[index] < DROPPED:
+        index += 1
+    return index
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def count_staged(scan: ScanRef, count: size) -> cython.void:
+    """Take in the `count` entries after the stage's end, which are one for each character read."""
+    first_four = declare(u32[4], [0, 1, 2, 3])
+    index: size
+    if scan.spans | scan.tables.prefix_at_origin:
+        origins: Positions = scan.stage.origins + scan.stage.count
+        four: Vector = add32(load(first_four), repeat32(scan.cursor.index))
+        for index in range(0, count, 4):
+            store(origins + index, four)
+            four = add32(four, repeat32(4))
+    scan.stage.count += count
+    scan.cursor.index += count
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_blocks(scan: ScanRef, units: pointer[Unit], length: size, only_ascii: cython.bint) -> size:
+    """Stage ordinary characters from the front of at least 16 units, and return how many."""
+    ascii: AsciiRules = scan.tables.ascii  # a copy, which the stores below cannot change
+    wanted: u32 = ALL_SIXTEEN if scan.tables.plain_ascii else ALL_SIXTEEN + 1
+    rules: Points = scan.tables.rules
+    staged: Bytes = scan.stage.bytes + scan.stage.count
+    codes: Points = scan.stage.codes + scan.stage.count
+    start: size = 0
+    last: size = length - 16
+    while True:
+        sixteen: Vector = as_bytes(units + start)
+        plain: u32 = plain_bits(sixteen, address(ascii))
+        if likely(plain == wanted):
+            stage_plain(sixteen, address(ascii), staged + start, codes + start)
+        elif only_ascii:
+            stage_plain(sixteen, address(ascii), staged + start, codes + start)
+            length = start + trailing_zeros(~plain)
+            break
+        else:
+            ordinary: size = stage_by_rules(units + start, rules, staged + start, codes + start)
+            if ordinary < 16:
+                length = start + ordinary
+                break
+        start += 16
+        if unlikely(start > last):
+            if start == length:
+                break
+            start = last  # the last block overlaps the one before it
+    count_staged(scan, length)
+    return length
+
+
+@cfunc
+@exceptval(check=False)
+def learn_ascii(rules: Points, ascii: pointer[AsciiRules]) -> cython.bint:
+    """Set the vector loop up to do what `rules` do. False if they differ on more than its two stops."""
+    store(ascii.lower_bit, repeat8(0x20 if byte_of(rules[ord("A")]) == ord("a") else 0))
+    store(ascii.lowest, repeat8(SPACE if payload_of(rules[ord("\n")]) == ord("\n") ^ SPACE else 0))
+    store(ascii.gaps_below, repeat8(SPACE + 1 if rules[SPACE] == GAP else 0))
+    staged = declare(u8[16])
+    codes = declare(u32[16])
+    stops: size = 0
+    point: u32
+    for point in range(FIRST_COMMON):
+        stage_plain(repeat8(point), ascii, staged, codes)
+        if plain_bits(repeat8(point), ascii) and rules[point] != as_rule(point ^ codes[0], staged[0]):
+            store(ascii.other_stop, load(ascii.stop))
+            store(ascii.stop, repeat8(point))
+            stops += 1
+    return stops <= 2

@@ -1,0 +1,1 @@
+"""Each way to cut the stage into runs."""

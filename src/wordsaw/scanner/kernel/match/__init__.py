@@ -1,0 +1,1 @@
+"""Each way to spell a word in the pieces of a vocabulary."""

@@ -1,0 +1,78 @@
+"""What one thread needs to scan."""
+
+from typing import Any
+
+import cython
+from cython import address, cast, cclass, cfunc, declare, exceptval, inline, pointer, sizeof
+from cython.cimports.libc.stdlib import free
+from cython.cimports.wordsaw.columns.cpu import unlikely
+
+if not cython.compiled:
+    from wordsaw.columns.kernel.jobs import Job, LaneRef, grow
+    from wordsaw.columns.kernel.native import i64, size, u32
+    from wordsaw.scanner.kernel.cache import CACHE_BITS
+    from wordsaw.scanner.kernel.characters import RESUMED
+    from wordsaw.scanner.kernel.layout import CHUNK, Slot, Stage
+    from wordsaw.scanner.kernel.long_cache import new_long_cache
+    from wordsaw.scanner.kernel.memory import Zeros
+    from wordsaw.scanner.kernel.rows import IDS, SPLITS
+    from wordsaw.scanner.kernel.stage import clear_stage, resize_stage
+    from wordsaw.scanner.kernel.words import UTF8_LANE, WORD_ENDS, WORD_SPLITS
+    from wordsaw.unicode.kernel.stretches import Stretch, free_stretch
+
+
+KEPT_ITEMS = declare(
+    cython.const[size], 262144
+)  # room beyond this, which an unusual text needed, is given back
+
+
+@cython.final
+@cclass
+class Workspace:
+    """A stage, the word caches, and lanes for the results of one text."""
+
+    stage: Stage
+    stretch: Stretch
+    job: Job
+    word_job: Job
+    owners: list[Any]
+    below: Any  # the next in the stack of spare ones
+
+    def __init__(self) -> None:
+        slots: Zeros = Zeros(sizeof(Slot) << CACHE_BITS, dense=True)
+        self.owners, self.stage.cache = [slots], cast(pointer[Slot], slots.data)
+        self.stage.cache[0].key[0] = (
+            RESUMED  # a key of zeros comes here, and must not pass for an empty slot's
+        )
+        self.stage.long_cache = new_long_cache(self.owners)
+        self.stage.scratch.width = 1
+        self.job.lanes[IDS].width, self.job.lanes[SPLITS].width = sizeof(u32), sizeof(i64)
+        lanes: LaneRef = self.word_job.lanes
+        lanes[UTF8_LANE].width, lanes[WORD_ENDS].width, lanes[WORD_SPLITS].width = 1, sizeof(i64), sizeof(i64)
+        if not resize_stage(address(self.stage), 2 * CHUNK):
+            raise MemoryError("no memory for the tokenizer's workspace")
+        clear_stage(address(self.stage))
+
+    def __dealloc__(self) -> None:
+        free(self.stage.memory)
+        free(self.stage.scratch.data)
+        free_stretch(address(self.stretch))
+        lane: size
+        for lane in range(WORD_SPLITS + 1):
+            free(self.job.lanes[lane].data)
+            free(self.word_job.lanes[lane].data)
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def tidy(self) -> cython.void:
+        clear_stage(address(self.stage))
+        if unlikely(self.stage.capacity > 8 * CHUNK):
+            resize_stage(address(self.stage), 2 * CHUNK)
+            grow(address(self.stage.scratch), CHUNK)
+            free_stretch(address(self.stretch))
+        if unlikely(self.job.lanes[IDS].capacity > KEPT_ITEMS):
+            grow(self.job.lanes + IDS, CHUNK)
+        if unlikely(self.word_job.lanes[UTF8_LANE].capacity > KEPT_ITEMS):
+            grow(self.word_job.lanes + UTF8_LANE, CHUNK)
+            grow(self.word_job.lanes + WORD_ENDS, CHUNK)
