@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NoReturn
 
 from wordsaw.scanner._kernel import BpeMatcher, Matcher, RuleTable, Scanner, UnigramMatcher, WordPieceMatcher
-from wordsaw.scanner.cuts import GAP, ByteLevelCut, Cut, MetaspaceCut, PairCut
+from wordsaw.scanner.cuts import GAP, ByteLevelCut, MetaspaceCut, PairCut, WordCut
 from wordsaw.scanner.json_fields import refuse
 from wordsaw.scanner.pipeline import Pipeline
 from wordsaw.scanner.splitters import BertSplit, ByteLevel, Metaspace
@@ -45,12 +45,12 @@ def build_matcher(pipeline: Pipeline) -> Matcher:
     return BpeMatcher(model.vocab, model.merges, model.byte_ids, "".join(LETTER_OF_BYTE), COMMON_WITH_BPE)
 
 
-def cut_of(pipeline: Pipeline) -> Cut:
+def cut_of(pipeline: Pipeline) -> WordCut:
     """BPE goes with ByteLevel alone, Unigram with Metaspace last, and WordPiece with neither."""
     spelling = [step for step in pipeline.splitters if isinstance(step, (ByteLevel, Metaspace))]
     match pipeline.model, pipeline.splitters, len(spelling):
         case WordPiece(), (BertSplit(),), _ if pipeline.switches:
-            return Cut()
+            return WordCut()
         case WordPiece(), splitters, 0:
             return PairCut(splitters)
         case BPE(), (ByteLevel() as step,), _:
@@ -95,8 +95,10 @@ def build_splitter(
     digits: Sequence[int],
 ) -> Scanner:
     """A scanner with no vocabulary. The `kept` tokens stay whole, and with `digits` so does "[unused1]"."""
-    scanner = _new_scanner(WordPieceMatcher(vocabulary_of([]), 0, "##", 100), rules, Cut(), (), (), ())
-    _add(scanner, [Added(token, 0, True, False, False, False, False) for token in kept], never_split, Cut())
+    scanner = _new_scanner(WordPieceMatcher(vocabulary_of([]), 0, "##", 100), rules, WordCut(), (), (), ())
+    _add(
+        scanner, [Added(token, 0, True, False, False, False, False) for token in kept], never_split, WordCut()
+    )
     scanner.set_word_options(keep_whitespace, digits)
     return scanner
 
@@ -104,7 +106,7 @@ def build_splitter(
 def _new_scanner(
     matcher: Matcher,
     rules: CharacterRules,
-    cut: Cut,
+    cut: WordCut,
     careful: Sequence[int],
     before: Sequence[int],
     after: Sequence[int],
@@ -116,7 +118,7 @@ def _new_scanner(
     return scanner
 
 
-def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: Cut) -> Scanner:
+def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: WordCut) -> Scanner:
     """A scanner for any normalisers. WordPiece drops a lone surrogate, and the others read U+FFFD."""
     from wordsaw.unicode.classes import characters_in
     from wordsaw.unicode.normalization import normalization
@@ -146,7 +148,7 @@ def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: Cut) -> Scan
 
 
 def _add(
-    scanner: Scanner, added: list[Added], never_split: Iterable[str], cut: Cut, strips_left: bool = False
+    scanner: Scanner, added: list[Added], never_split: Iterable[str], cut: WordCut, strips_left: bool = False
 ) -> None:
     unsplit = [word for word in never_split if word.split() == [word]]
     scanner.set_added(added, bert_characters()["word"] if any(token.single_word for token in added) else ())

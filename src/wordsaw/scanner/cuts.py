@@ -39,8 +39,8 @@ class Kind(NamedTuple):
         return self.byte < WIDE_SPACE and bool(self.byte & bit)
 
 
-class Cut:
-    """BERT's cut, which has its own vector loop. The other cuts go by pairs."""
+class WordCut:
+    """A way to cut words. This one is BERT's, which has its own vector loop. The others go by pairs."""
 
     by_pairs = prefix_at_origin = spaces_are_prefixes = False
     classes: Sequence[tuple[int, Sequence[int]]] = ()  # a bit, and the ranges of characters that have it
@@ -51,7 +51,7 @@ class Cut:
     ends_words_at_space = True
 
 
-class PairCut(Cut):
+class PairCut(WordCut):
     """A sequence of the splitters that only cut."""
 
     by_pairs = True

@@ -20,7 +20,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.characters import ADDED, BARRIER, GAP
     from wordsaw.scanner.kernel.layout import GOLDEN, SILVER, AddedEntry, ScanRef, Sieve, StageRef
     from wordsaw.scanner.kernel.memory import Ranges, allocate, is_in
-    from wordsaw.scanner.kernel.raw_tokens import Found, is_refused
+    from wordsaw.scanner.kernel.raw_tokens import TrieMatch, is_refused
     from wordsaw.scanner.kernel.stage import before_gap, before_white_space, low_bytes_of, note_added
     from wordsaw.scanner.kernel.trie import Trie, follow, mark_of
 
@@ -116,8 +116,8 @@ def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Found:
-    match = declare(Found)
+def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> TrieMatch:
+    match = declare(TrieMatch)
     match.end = match.value = 0
     node: u32 = 0
     while place < stage.count:
@@ -133,7 +133,7 @@ def longest_staged(trie: pointer[Trie], stage: StageRef, place: size) -> Found:
 @cfunc
 @nogil
 @exceptval(check=False)
-def replace_match(scan: ScanRef, place: size, match: Found) -> cython.void:
+def replace_match(scan: ScanRef, place: size, match: TrieMatch) -> cython.void:
     """Turn the matched characters into one ADDED byte and a gap. Their codes stay, as context."""
     stage: StageRef = scan.stage
     token: pointer[AddedEntry] = scan.tables.added + match.value
@@ -176,7 +176,7 @@ def find_normalized_tokens(scan: ScanRef, row_is_open: cython.bint) -> size:
         place: size = stage.starts[index]
         if place < stage.searched or place >= horizon:
             continue
-        match: Found = longest_staged(address(scan.tables.normalized), stage, place)
+        match: TrieMatch = longest_staged(address(scan.tables.normalized), stage, place)
         if match.end:
             stage.searched = match.end
             before: u32 = stage.codes[place - 1] if place else BARRIER

@@ -18,14 +18,14 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.trie import Trie, follow, mark_of
 
 
-Found: Any = cython.struct(end=size, value=u32)  # `end` is 0 if nothing matched
+TrieMatch: Any = cython.struct(end=size, value=u32)  # `end` is 0 if nothing matched
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def longest_raw(trie: pointer[Trie], text: pointer[Text], position: size) -> Found:
-    match = declare(Found)
+def longest_raw(trie: pointer[Trie], text: pointer[Text], position: size) -> TrieMatch:
+    match = declare(TrieMatch)
     match.end = match.value = 0
     node: u32 = 0
     while trie.root_base:
@@ -55,11 +55,11 @@ def is_refused(scan: ScanRef, token: pointer[AddedEntry], before: u32, after: u3
 @cfunc
 @nogil
 @exceptval(check=False)
-def raw_token_at(scan: ScanRef, position: size) -> Found:
+def raw_token_at(scan: ScanRef, position: size) -> TrieMatch:
     """The added token at `position`. As in the reference, a refused match hides any that starts in it."""
     cursor: CursorRef = address(scan.cursor)
     text: pointer[Text] = address(cursor.text)
-    match: Found = longest_raw(
+    match: TrieMatch = longest_raw(
         address(scan.tables.raw), text, position if position >= cursor.searched else text.length
     )
     if match.end:
@@ -104,7 +104,7 @@ def strip_right(scan: ScanRef) -> cython.void:
 @cfunc
 @nogil
 @exceptval(check=False)
-def stage_raw_token(scan: ScanRef, match: Found) -> cython.void:
+def stage_raw_token(scan: ScanRef, match: TrieMatch) -> cython.void:
     cursor: CursorRef = address(scan.cursor)
     token: pointer[AddedEntry] = scan.tables.added + match.value
     start: size = strip_left(scan) if token.lstrip else cursor.index
@@ -125,7 +125,7 @@ def stage_raw_token(scan: ScanRef, match: Found) -> cython.void:
 def take_raw_token(scan: ScanRef) -> cython.bint:
     """Stage the added token at the cursor, if there is one, and pass the white space that it strips."""
     cursor: CursorRef = address(scan.cursor)
-    match: Found = raw_token_at(scan, cursor.position)
+    match: TrieMatch = raw_token_at(scan, cursor.position)
     if not match.end:
         return False
     stage_raw_token(scan, match)

@@ -47,7 +47,7 @@ if not cython.compiled:
 @cython.final
 @cclass
 class RuleTable:
-    """What `CharacterRules` make of each character, and its byte under a `Cut`.
+    """What `CharacterRules` make of each character, and its byte under a `WordCut`.
 
     The first of the `common` characters get bytes of their own. Triggers and padding are added once the
     added tokens are known.

@@ -15,7 +15,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.layout import CHUNK, Slot, Stage
     from wordsaw.scanner.kernel.long_cache import new_long_cache
     from wordsaw.scanner.kernel.memory import Zeros
-    from wordsaw.scanner.kernel.rows import IDS, SPLITS
+    from wordsaw.scanner.kernel.rows import IDS, SPLITS, WORD_IDS
     from wordsaw.scanner.kernel.stage import clear_stage, resize_stage
     from wordsaw.scanner.kernel.words import UTF8_LANE, WORD_ENDS, WORD_SPLITS
     from wordsaw.unicode.kernel.stretches import Stretch, free_stretch
@@ -58,7 +58,7 @@ class Workspace:
         free(self.stage.scratch.data)
         free_stretch(address(self.stretch))
         lane: size
-        for lane in range(WORD_SPLITS + 1):
+        for lane in range(WORD_IDS + 1):
             free(self.job.lanes[lane].data)
             free(self.word_job.lanes[lane].data)
 

@@ -51,8 +51,8 @@ Symbol: Any = cython.struct(piece=Piece, previous=u32, next=u32)
 Merging: Any = cython.struct(symbols=pointer[Symbol], tree=Positions, first_leaf=u32, changed=u32)
 MergingRef: Any = cython.typedef(pointer[Merging])
 # So many words merge together that their symbols stay in the CPU's nearest cache.
-Group: Any = cython.struct(words=Merging[64], active=MergingRef[64])
-GROUP_WORDS = declare(size, sizeof(Group) // (sizeof(Merging) + sizeof(MergingRef)))
+MergeGroup: Any = cython.struct(words=Merging[64], active=MergingRef[64])
+GROUP_WORDS = declare(size, sizeof(MergeGroup) // (sizeof(Merging) + sizeof(MergingRef)))
 
 
 @cfunc
@@ -219,7 +219,7 @@ def merge_best(pieces: PiecesRef, word: MergingRef) -> cython.bint:
 @inline
 @nogil
 @exceptval(check=False)
-def merge_together(scan: ScanRef, group: pointer[Group], active: size) -> cython.void:
+def merge_together(scan: ScanRef, group: pointer[MergeGroup], active: size) -> cython.void:
     pieces: PieceTables = scan.tables.pieces  # a copy, which the stores below cannot change
     merging: pointer[MergingRef] = group.active
     index: size
@@ -257,7 +257,7 @@ def list_symbols(stage: StageRef, miss: MissRef, symbols: pointer[Symbol]) -> cy
 @nogil
 @exceptval(check=False)
 def match_by_merges(scan: ScanRef, count: size) -> cython.void:
-    group = declare(Group)
+    group = declare(MergeGroup)
     first: size = 0
     index: size
     while first < count:

@@ -50,19 +50,19 @@ SPARE = declare(
 )  # the label of a spare place, which under the mask is that of no character
 
 Arc: Any = cython.struct(token=u32, length=u32)  # a piece, at some place of the lattice
-Probe: Any = cython.struct(start=u32, node=u32, slot=u32)  # like a `Walk`, but it lists every piece
-Lattice: Any = cython.struct(
+ArcWalk: Any = cython.struct(start=u32, node=u32, slot=u32)  # like a `Walk`, but it lists every piece
+WordLattice: Any = cython.struct(
     # By place.
     labels=Points,
     best=pointer[cython.double],  # the highest sum of a path that ends here
     last=pointer[u64],  # the last `Arc` of that path
     # For a batch of `width` starts. The k-th arc from a start is at `k * width + start`.
     width=size,
-    probes=pointer[Probe],
+    probes=pointer[ArcWalk],
     counts=Positions,
     arcs=pointer[Arc],
 )
-LatticeRef: Any = cython.typedef(pointer[Lattice])
+WordLatticeRef: Any = cython.typedef(pointer[WordLattice])
 
 
 @cfunc
@@ -142,14 +142,14 @@ class UnigramMatcher(Matcher):
 @inline
 @nogil
 @exceptval(check=False)
-def lay_out_lattice(lattice: LatticeRef, start: Bytes, places: size, longest: size) -> size:
+def lay_out_lattice(lattice: WordLatticeRef, start: Bytes, places: size, longest: size) -> size:
     rest: Bytes = start
     lattice.width = max(1, MOST_ARCS // longest)
     lattice.best = cast(pointer[cython.double], carve(address(rest), places * sizeof(cython.double)))
     lattice.last = cast(pointer[u64], carve(address(rest), places * sizeof(Arc)))
     lattice.arcs = cast(pointer[Arc], carve(address(rest), lattice.width * (longest + 1) * sizeof(Arc)))
     lattice.labels = cast(Points, carve(address(rest), places * sizeof(u32)))
-    lattice.probes = cast(pointer[Probe], carve(address(rest), lattice.width * sizeof(Probe)))
+    lattice.probes = cast(pointer[ArcWalk], carve(address(rest), lattice.width * sizeof(ArcWalk)))
     lattice.counts = cast(Positions, carve(address(rest), lattice.width * sizeof(u32)))
     return rest - start
 
@@ -158,7 +158,7 @@ def lay_out_lattice(lattice: LatticeRef, start: Bytes, places: size, longest: si
 @inline
 @nogil
 @exceptval(check=False)
-def spread_words(scan: ScanRef, lattice: LatticeRef, count: size) -> size:
+def spread_words(scan: ScanRef, lattice: WordLatticeRef, count: size) -> size:
     """Write the labels of the words, and return the number of places. No path leads from a spare place."""
     labels: Points = scan.tables.pieces.trie.labels
     staged: Bytes = scan.stage.bytes
@@ -183,11 +183,11 @@ def spread_words(scan: ScanRef, lattice: LatticeRef, count: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def start_probes(pieces: PiecesRef, lattice: LatticeRef, labels: Points, starts: size) -> size:
+def start_probes(pieces: PiecesRef, lattice: WordLatticeRef, labels: Points, starts: size) -> size:
     active: size = 0
     start: size
     for start in range(starts):
-        probe: pointer[Probe] = lattice.probes + active
+        probe: pointer[ArcWalk] = lattice.probes + active
         probe.start, probe.node, probe.slot = start, 0, pieces.trie.root_base + (labels[start] & CODE_MASK)
         lattice.counts[start] = 0
         active += labels[start] != SPARE
@@ -198,7 +198,9 @@ def start_probes(pieces: PiecesRef, lattice: LatticeRef, labels: Points, starts:
 @inline
 @nogil
 @exceptval(check=False)
-def probe_round(pieces: PiecesRef, lattice: LatticeRef, labels: Points, length: u32, active: size) -> size:
+def probe_round(
+    pieces: PiecesRef, lattice: WordLatticeRef, labels: Points, length: u32, active: size
+) -> size:
     """Follow one more character from each start. A first one that is no piece makes an unknown arc."""
     if_none: u32 = pieces.unknown_edge + 1 if length == 1 else 0
     going_on: size = 0
@@ -213,7 +215,7 @@ def probe_round(pieces: PiecesRef, lattice: LatticeRef, labels: Points, length: 
         arc.token, arc.length, lattice.counts[start] = mark - 1, length, count + (mark != 0)
         prefetch(pieces.scores + mark - 1)
         label: u32 = labels[start + length] & CODE_MASK
-        probe: pointer[Probe] = lattice.probes + going_on
+        probe: pointer[ArcWalk] = lattice.probes + going_on
         probe.start, probe.node, probe.slot = start, slot, base_of(edge) + label
         prefetch(pieces.trie.edges + base_of(edge) + label)
         going_on += (base_of(edge) != 0) & (label != 0)
@@ -224,7 +226,7 @@ def probe_round(pieces: PiecesRef, lattice: LatticeRef, labels: Points, length: 
 @inline
 @nogil
 @exceptval(check=False)
-def try_arcs(pieces: PiecesRef, lattice: LatticeRef, first: size, starts: size) -> cython.void:
+def try_arcs(pieces: PiecesRef, lattice: WordLatticeRef, first: size, starts: size) -> cython.void:
     """Only a strictly better sum wins, so a tie keeps the longer last piece."""
     start: size
     index: size
@@ -265,7 +267,7 @@ def trace_back(pieces: PiecesRef, last: pointer[u64], word: MissRef, listed: poi
 @exceptval(check=False)
 def match_by_scores(scan: ScanRef, count: size) -> cython.void:
     pieces: PieceTables = scan.tables.pieces  # a copy, which the stores below cannot change
-    lattice = declare(Lattice)
+    lattice = declare(WordLattice)
     most: size = scan.stage.searched + count + 1
     room: Bytes = borrow_scratch(
         scan, lay_out_lattice(address(lattice), scan.stage.bytes, most, pieces.longest)
