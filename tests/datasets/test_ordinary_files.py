@@ -119,6 +119,8 @@ def test_csv_rows_may_leave_out_their_empty_last_fields(read):
     ]
     with pytest.raises(InputError, match="line 3: .*may be cut short"):
         read("a.csv", "id,text,remark\n1,a,urgent\n2,b")
+    with pytest.raises(InputError, match="line 3: .*quote the fields that hold a line end"):
+        read("a.csv", "id,text\n1,A line\nand the next\n2,b\n")
 
 
 def test_repeated_column_names_are_numbered(tmp_path, read):

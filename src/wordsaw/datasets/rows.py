@@ -130,11 +130,6 @@ def to_list(column: Column) -> list[Any]:
     return column.to_pylist()  # type: ignore[no-any-return]
 
 
-def lanes(column: Ragged) -> tuple[memoryview, memoryview, list[int]]:
-    """The values, int64 row splits and null rows of a token column, with no need for NumPy."""
-    return *column.buffers()[:2], column.null_rows
-
-
 def to_ragged(column: Column) -> Ragged[Any]:
     """A column of ids or of spans, in whatever form other steps have left it."""
     if isinstance(column, Ragged):

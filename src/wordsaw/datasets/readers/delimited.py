@@ -1,5 +1,6 @@
 """CSV and TSV. Every value is text, as it was written."""
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any
@@ -176,16 +177,20 @@ class CsvReader(LineReader):
         """The records with the empty last fields that they leave out, and without blank lines."""
         delimiter, width = self.layout.delimiter.encode(), len(self.layout.names)
         records, end, short = [b""], 0, False
+        text_comes_later = (self.reading.column or "text").lower() in map(str.lower, self.layout.names[1:])
         while (start := end) < len(data):
             end, fields = self.record_at(data, start)
             record = data[start:end].rstrip(b"\r\n")
             if fields != width and not record.strip(b" \t" + delimiter):
                 continue
-            cut_off = fields < width and not short and start + len(record) == len(data)
-            if fields > width or cut_off:
+            fix = ""
+            if fields > width:
                 fix = f"Quote the fields that hold {self.layout.delimiter!r}."
-                if cut_off:
-                    fix = "The file may be cut short. If it is whole, end its last line."
+            elif fields < width and not short and start + len(record) == len(data):
+                fix = "The file may be cut short. If it is whole, end its last line."
+            elif fields == 1 and text_comes_later and not re.fullmatch(rb'[\w.:/"-]+', record):
+                fix = "Remove the line if it is a note, and quote the fields that hold a line end."
+            if fix:
                 raise ValueError(f"the header has {width} fields and this row has {fields}. {fix}")
             short |= fields < width
             records.append(record + delimiter * (width - fields))
