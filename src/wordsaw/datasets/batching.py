@@ -28,6 +28,8 @@ class BatchPadding:
         return cls(tokenizer.pad_token_id, tokenizer.padding_side == "left", token_types)
 
     def arrays(self, tokens: dict[str, Ragged[Any]], rows: slice) -> dict[str, Any]:
+        import numpy
+
         fills = {"input_ids": self.id, "word_ids": NO_WORD}
         padded = {
             name: column.padded(fills.get(name, 0), left=self.left, rows=rows)
@@ -35,11 +37,11 @@ class BatchPadding:
         }
         batch, mask = {name: both.values for name, both in padded.items()}, padded["input_ids"].mask
         if self.token_types and "token_type_ids" not in batch:
-            batch["token_type_ids"] = mask * 0
+            batch["token_type_ids"] = numpy.zeros(mask.shape, "int64")
         return batch | {"attention_mask": mask}
 
 
-Padding = BatchPadding  # the name in the pickles of 0.1.0
+globals().update(Padding=BatchPadding)  # its name in the pickles of 0.1.0
 
 
 @dataclass(frozen=True)

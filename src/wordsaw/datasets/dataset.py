@@ -18,7 +18,7 @@ from wordsaw.datasets.planning import plain_step, planned, step_from
 from wordsaw.datasets.readers.base import Reading
 from wordsaw.datasets.readers.formats import checked
 from wordsaw.datasets.rows import as_dicts
-from wordsaw.datasets.stages import Shard, Shuffle, Skip, Step, Take
+from wordsaw.datasets.stages import Shard, Shuffle, Skip, StreamStep, Take
 from wordsaw.extras import require
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class TextDataset:
         )
         #: The files, in the order in which they are read. They are listed once, so that each pass is alike.
         self.files = tuple(map(os.path.abspath, list_files(paths, any_name=format is not None)))
-        self._stages: tuple[Step, ...] = ()
+        self._stages: tuple[StreamStep, ...] = ()
 
     def skip(self, count: int) -> Self:
         """All but the first `count` rows."""
@@ -176,7 +176,7 @@ class TextDataset:
         self.files, self._reading = state["files"], Reading(**state["reading"])
         self._stages = tuple(map(step_from, state["steps"]))
 
-    def _then(self, stage: Step) -> Self:
+    def _then(self, stage: StreamStep) -> Self:
         longer = object.__new__(type(self))
         vars(longer).update(vars(self), _stages=(*self._stages, stage))
         return longer

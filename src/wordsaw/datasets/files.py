@@ -5,6 +5,8 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
+from stat import S_ISREG
 from typing import TypeAlias
 
 from wordsaw.advice import warn
@@ -49,6 +51,7 @@ class Listing:
     def __init__(self, any_name: bool, without: str | None) -> None:
         self.any_name = any_name
         self.without = os.path.join(os.path.realpath(without), "") if without else "\0"
+        self.real_folder = cache(os.path.realpath)
         self.seen: set[str] = set()  # real paths
         self.files: list[str] = []
         self.left_out: dict[str, str] = {}
@@ -78,7 +81,7 @@ class Listing:
         return files
 
     def add_match(self, path: str, in_glob: bool) -> None:
-        if os.path.join(os.path.realpath(path), "").startswith(self.without):
+        if os.path.join(self.real_path(path), "").startswith(self.without):
             return
         if os.path.isfile(path):
             self.matched.append(path)
@@ -96,8 +99,14 @@ class Listing:
         self.outputs[folder] = None
         return True
 
+    def real_path(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if os.path.islink(path) or name in ("", os.curdir, os.pardir):
+            return os.path.realpath(path)
+        return os.path.join(self.real_folder(folder), name)
+
     def is_new(self, path: str) -> bool:
-        real = os.path.realpath(path)
+        real = self.real_path(path)
         new = real not in self.seen and not os.path.join(real, "").startswith(self.without)
         self.seen.add(real)
         return new
@@ -128,8 +137,7 @@ class Listing:
                 self.left_out[path] = why
             return
         self.left_out.pop(path, None)  # `corpus/**` matches a file that its folder has passed over
-        os.stat(path)  # raises for a broken link
-        if not os.path.isfile(path):
+        if not S_ISREG(os.stat(path).st_mode):  # which raises for a broken link
             raise ValueError(f"{path} is a pipe or device, which cannot be read twice. Save it to a file.")
         if _lies_unpacked(path):
             self.left_out[path] = "its content lies unpacked beside it"

@@ -2,7 +2,6 @@
 
 import os
 import re
-from urllib.parse import unquote
 
 FORMATS = {
     "txt": "text",
@@ -21,7 +20,7 @@ FORMATS = {
     "ipc": "arrow",
 }
 CODEC_ENDINGS = ("gz", "gzip", "bgz", "zst", "zstd", "xz", "bz2", "bzip2", "lz4")
-ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2", "txz", "tzst")
+ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
 
 # These two are matched against a name in lower case, without the ending of a codec.
 ABOUT_THE_DATA = (
@@ -57,7 +56,7 @@ def without_codec(path: str) -> str:
 
 
 def names_an_archive(path: str) -> bool:
-    return without_codec(path).lower().endswith(tuple(f".{ending}" for ending in ARCHIVE_ENDINGS))
+    return without_codec(path).lower().endswith(ARCHIVE_ENDINGS)
 
 
 def is_hidden(name: str) -> bool:
@@ -89,5 +88,7 @@ def partitions(path: str) -> dict[str, str | None]:
         name, sign, value = folder.partition("=")
         if not name or not sign:
             break
+        from urllib.parse import unquote
+
         columns = {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)} | columns
     return columns

@@ -17,7 +17,7 @@ from wordsaw.datasets.rows import (
     to_arrow,
     to_list,
 )
-from wordsaw.datasets.stages import Stream, bounded, growing, in_slices
+from wordsaw.datasets.stages import Stream, growing, in_slices
 
 WINDOWS_AT_ONCE = 1024
 
@@ -31,7 +31,7 @@ class Encode:
     threads: int | None
 
     def __call__(self, stream: Stream) -> Iterator[Rows]:
-        for rows in bounded(stream):
+        for rows in stream:
             texts = rows[find_column(rows, self.column)]
             pairs = rows[find_column(rows, self.pair)] if self.pair else None
             kept = {name: column for name, column in rows.items() if name not in PER_TOKEN}
@@ -56,7 +56,7 @@ class MapColumn:
     slow: bool = False
 
     def __call__(self, stream: Stream) -> Iterator[Rows]:
-        for rows in growing(bounded(stream)) if self.slow else bounded(stream):
+        for rows in growing(stream) if self.slow else stream:
             name = find_column(rows, self.column)
             texts = rows[name] if isinstance(rows[name], list) else to_arrow(rows[name])
             yield rows | {self.output or name: self.without_nulls(texts)}
@@ -84,7 +84,7 @@ class MapRows:
     whole_row: bool
 
     def __call__(self, stream: Stream) -> Iterator[Rows]:
-        for rows in growing(bounded(stream)):
+        for rows in growing(stream):
             results = _results(self.function, rows, self.column, self.whole_row, on_nulls=False)
             first = next((result for result in results if result is not None), None)
             # A model's result is a mapping too, but it is one value.
@@ -104,7 +104,7 @@ class Filter:
     def __call__(self, stream: Stream) -> Iterator[Rows]:
         import numpy
 
-        for rows in growing(bounded(stream)):
+        for rows in growing(stream):
             passes = _results(self.predicate, rows, self.column, self.whole_row, on_nulls=True)
             kept = numpy.flatnonzero(numpy.fromiter(map(bool, passes), bool, len(passes)))
             if len(kept):

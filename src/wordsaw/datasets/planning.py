@@ -12,8 +12,9 @@ from wordsaw.datasets.operations import Encode, Filter, MapColumn, MapRows
 from wordsaw.datasets.readers.base import Reading
 from wordsaw.datasets.readers.formats import read_rows, settled
 from wordsaw.datasets.rows import Rows, join_rows, row_count, slice_rows
-from wordsaw.datasets.stages import Shard, Shuffle, Skip, Step, Stream, Take
+from wordsaw.datasets.stages import Shard, Shuffle, Skip, Stream, StreamStep, Take, bounded
 
+CALLING = (Filter, MapRows, MapColumn, Encode)
 #: By the names that pickles know them by.
 STEPS: dict[str, Any] = {
     "skip": Skip,
@@ -37,33 +38,37 @@ def plain_step(step: Any) -> tuple[str, dict[str, Any]]:
     return next(name for name, kind in STEPS.items() if isinstance(step, kind)), fields
 
 
-def step_from(plain: tuple[str, dict[str, Any]]) -> Step:
+def step_from(plain: tuple[str, dict[str, Any]]) -> StreamStep:
     name, fields = plain
     records = {"encoding": EncodeOptions, "padding": BatchPadding}
-    step: Step = STEPS[name](
+    step: StreamStep = STEPS[name](
         **fields | {key: kind(**fields[key]) for key, kind in records.items() if fields.get(key)}
     )
     return step
 
 
-def planned(files: Sequence[str], reading: Reading, steps: Sequence[Step]) -> Iterator[Rows]:
+def planned(files: Sequence[str], reading: Reading, steps: Sequence[StreamStep]) -> Iterator[Rows]:
     """One pass. Nothing is read before the first rows are asked for."""
     reading, steps = _with_needs(files, reading, steps)
     yield from _through(_for_worker(_for_rank(steps)), read_rows(files, reading))
 
 
-def _through(steps: Sequence[Step], stream: Stream) -> Stream:
+def _through(steps: Sequence[StreamStep], stream: Stream) -> Stream:
+    gathered = False  # whether a part may hold more than a block did
     for step in steps:
-        stream = step(stream)
+        stream = step(bounded(stream) if gathered and isinstance(step, CALLING) else stream)
+        gathered |= isinstance(step, Shuffle) or (isinstance(step, Encode) and step.encoding.windows)
     return stream
 
 
-def _with_needs(files: Sequence[str], reading: Reading, steps: Sequence[Step]) -> tuple[Reading, list[Step]]:
+def _with_needs(
+    files: Sequence[str], reading: Reading, steps: Sequence[StreamStep]
+) -> tuple[Reading, list[StreamStep]]:
     """The steps up to the first `map` see the files' own columns, so every file must have those they use."""
     needed: list[str | None] = [reading.column] if "." in (reading.column or "") else []
     users, steps = [], list(steps)
     for number, step in enumerate(steps):
-        if isinstance(step, (Filter, MapRows, MapColumn, Encode)) and not getattr(step, "whole_row", False):
+        if isinstance(step, CALLING) and not getattr(step, "whole_row", False):
             needed += [step.column, step.pair] if isinstance(step, Encode) and step.pair else [step.column]
             users += [number] * (step.column is None)
         if not isinstance(step, (Filter, Skip, Take, Shard, Shuffle)):
@@ -74,16 +79,16 @@ def _with_needs(files: Sequence[str], reading: Reading, steps: Sequence[Step]) -
     return reading, steps
 
 
-def _keeps_rows(step: Step) -> bool:
+def _keeps_rows(step: StreamStep) -> bool:
     return isinstance(step, (MapRows, MapColumn)) or (isinstance(step, Encode) and not step.encoding.windows)
 
 
-def _for_rank(steps: Sequence[Step]) -> list[Step]:
+def _for_rank(steps: Sequence[StreamStep]) -> list[StreamStep]:
     """A rank takes its rows ahead of the maps before `batch`, which then run once for each row."""
-    done: list[Step] = []
+    done: list[StreamStep] = []
     for step in steps:
         if isinstance(step, Batches) and step.ranks > 1:
-            maps: list[Step] = []
+            maps: list[StreamStep] = []
             while done and _keeps_rows(done[-1]):
                 maps.insert(0, done.pop())
             step = EvenShare(maps, step)
@@ -91,7 +96,7 @@ def _for_rank(steps: Sequence[Step]) -> list[Step]:
     return done
 
 
-def _for_worker(steps: list[Step]) -> list[Step]:
+def _for_worker(steps: list[StreamStep]) -> list[StreamStep]:
     """In a `DataLoader` worker, the steps for its turns alone, so that the loader restores the order."""
     torch_data = sys.modules.get("torch.utils.data")
     worker = torch_data.get_worker_info() if torch_data else None
@@ -122,7 +127,7 @@ class EvenShare:
     that would be one short cuts its last batch in two. With `drop_remainder` the others drop one instead.
     """
 
-    maps: Sequence[Step]
+    maps: Sequence[StreamStep]
     batches: Batches
     workers: int = 1
     worker: int = 0
@@ -131,7 +136,7 @@ class EvenShare:
         size = self.batches.size
         for first, numbered in groupby(self.stretches(stream), lambda pair: pair[0]):
             turns = Shard(self.workers, (self.worker - first) % self.workers, size)
-            yield from _through([turns, *self.maps, self.batches], (rows for _, rows in numbered))
+            yield from _through([turns, bounded, *self.maps, self.batches], (rows for _, rows in numbered))
 
     def stretches(self, stream: Stream) -> Iterator[tuple[int, Rows]]:
         """The rank's rows. Each part comes with the number of the batch that starts its stretch."""

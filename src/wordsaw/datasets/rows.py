@@ -167,7 +167,7 @@ def flat_bytes(column: Column) -> int:
         return column.units
     if isinstance(column, Ragged):
         return len(column.buffers().values)
-    return 0 if isinstance(column, list) else column.nbytes
+    return 0 if isinstance(column, list) else int(column.nbytes)
 
 
 def spelled_bytes(rows: Rows) -> int:
@@ -178,16 +178,17 @@ def spelled_bytes(rows: Rows) -> int:
 
 
 def _text_bytes(values: list[Any]) -> int:
+    """The length of the texts among `values`, and within their lists and dicts."""
     total = 0
-    for value in (waiting := list(values)):
-        if isinstance(value, (str, bytes)):
-            total += len(value)
-        elif isinstance(value, dict):
-            waiting += value.values()
-        elif isinstance(value, list) and value and isinstance(value[0], (dict, list)):
-            waiting += value
-        elif isinstance(value, list):
-            total += len(value) * max(len(value[0]) if value and isinstance(value[0], str) else 0, 4)
+    while kinds := set(map(type, values)) & {str, bytes, list, dict}:
+        if kinds & {str, bytes}:
+            total += sum([len(value) for value in values if type(value) in (str, bytes)])
+        if not kinds & {list, dict}:
+            break
+        lists = [value for value in values if type(value) is list and value]
+        total += sum(map(len, lists))
+        values = [*chain.from_iterable(value.values() for value in values if type(value) is dict)]
+        values += chain.from_iterable(items for items in lists if type(items[0]) in (str, list, dict))
     return total
 
 

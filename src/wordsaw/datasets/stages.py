@@ -20,7 +20,7 @@ from wordsaw.datasets.rows import (
 
 #: Rows in order, some at a time. No part is empty.
 Stream: TypeAlias = Iterable[Rows]
-Step: TypeAlias = Callable[[Stream], Stream]
+StreamStep: TypeAlias = Callable[[Stream], Stream]
 #: About the most that a step copies, and that becomes Python objects, at a time.
 PART_BYTES, SLICE_ROWS = 8 << 20, 4096
 SAMPLE_ROWS, SAMPLE_BYTES = 4096, 16 << 20
@@ -84,11 +84,11 @@ class Shuffle:
         import numpy
 
         random = numpy.random.RandomState(numpy.random.MT19937(self.seed))  # NumPy never changes its stream
-        piles: deque[Pile] = deque()
+        piles: deque[HeldRows] = deque()
         seen, fresh_rows, fresh_bytes, size = 0, 0, 0, float(self.buffer_size)
         for rows in stream:
             entering = numpy.maximum(numpy.arange(seen, seen := seen + row_count(rows)) - size, 0)
-            piles.append(Pile(rows, entering + size * random.standard_exponential(len(entering))))
+            piles.append(HeldRows(rows, entering + size * random.standard_exponential(len(entering))))
             fresh_rows, fresh_bytes = fresh_rows + len(entering), fresh_bytes + piles[-1].bytes
             # A round copies the whole buffer. Long rows make it come sooner, so that few wait beside that.
             if fresh_rows >= (size if fresh_bytes < 4 * PART_BYTES else size / 8):
@@ -97,8 +97,8 @@ class Shuffle:
         yield from _leaving_before(inf, piles)
 
 
-class Pile(NamedTuple):
-    """Some rows of a shuffle's buffer, which is never held or copied in one piece."""
+class HeldRows(NamedTuple):
+    """One pile of a shuffle's buffer, which is never held or copied in one piece."""
 
     rows: Rows
     leaving: Any  # the time of each row
@@ -107,19 +107,19 @@ class Pile(NamedTuple):
     def bytes(self) -> int:
         return sum(map(flat_bytes, self.rows.values()))
 
-    def part(self, start: int, stop: int) -> "Pile":
-        return Pile(slice_rows(self.rows, start, stop), self.leaving[start:stop])
+    def part(self, start: int, stop: int) -> "HeldRows":
+        return HeldRows(slice_rows(self.rows, start, stop), self.leaving[start:stop])
 
 
-def _sorted(piles: list[Pile]) -> Pile:
+def _sorted(piles: list[HeldRows]) -> HeldRows:
     import numpy
 
     leaving = numpy.concatenate([pile.leaving for pile in piles])
     order = leaving.argsort()
-    return Pile(take_rows(join_rows([pile.rows for pile in piles]), order), leaving[order])
+    return HeldRows(take_rows(join_rows([pile.rows for pile in piles]), order), leaving[order])
 
 
-def _leaving_before(end: float, piles: "deque[Pile]") -> Iterator[Rows]:
+def _leaving_before(end: float, piles: "deque[HeldRows]") -> Iterator[Rows]:
     """Takes the rows that are due out of the piles, in order, by merging the sorted piles."""
     import numpy
 

@@ -45,7 +45,7 @@ def chunks_of(stream: Any) -> Iterator[Any]:
 def decompressed(file: Any, path: str) -> Any:
     """The content of `file`, which is the file itself unless it is compressed."""
     head = file.peek(10)[:10]
-    codec = next((codec for mark, codec in CODECS.items() if head.startswith(mark)), None)
+    codec = next((CODECS[mark] for mark in (head[:2], head[:4], head[:6], head) if mark in CODECS), None)
     if codec is None:
         if names_a_codec(path) and any(mark.startswith(head) for mark in CODECS):
             raise EOFError(f"it has only {len(head)} bytes")
@@ -105,7 +105,7 @@ def _zip_members(file: Any) -> Iterator[tuple[str, Any]]:
             with archive.open(entry) as member:  # which checks the name against its second copy
                 is_link = entry.external_attr >> 28 == 0o12
                 if not entry.is_dir() and not is_link:
-                    yield entry.filename, io.BufferedReader(member)  # type: ignore[type-var]
+                    yield entry.filename, io.BufferedReader(member)
 
 
 def _tar_members(content: Any) -> Iterator[tuple[str, Any]]:

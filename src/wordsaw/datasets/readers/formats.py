@@ -10,10 +10,8 @@ from typing import Literal
 from wordsaw.advice import OptionError
 from wordsaw.datasets.errors import CorpusError
 from wordsaw.datasets.names import format_by_name, names_an_archive
-from wordsaw.datasets.readers.archives import ArchiveReader
 from wordsaw.datasets.readers.base import Reader, Reading
 from wordsaw.datasets.rows import Rows, join_rows
-from wordsaw.datasets.stages import first_parts
 from wordsaw.datasets.unpacking import is_archive
 
 InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow"]
@@ -34,11 +32,11 @@ def reader_for(path: str, reading: Reading) -> Reader:
     if not archive and not format_by_name(path):  # such as a pipe's content
         with Reader(path, reading).opened() as (_, content):
             archive = is_archive(content.read(512))
-    return (
-        ArchiveReader(path, reading, _reader_class)
-        if archive
-        else _reader_class(path, reading)(path, reading)
-    )
+    if not archive:
+        return _reader_class(path, reading)(path, reading)
+    from wordsaw.datasets.readers.archives import ArchiveReader
+
+    return ArchiveReader(path, reading, _reader_class)
 
 
 def _reader_class(path: str, reading: Reading) -> type[Reader]:
@@ -67,6 +65,7 @@ def settled(paths: Sequence[str], reading: Reading, skip_bad_rows: bool = False)
     wanted = reading.wanted[len(reading.texts) :] if reading.texts else ()  # the texts come first
     if untyped := tuple(dict.fromkeys(name for name in wanted if name and name not in reading.types)):
         from wordsaw.datasets.column_types import column_type
+        from wordsaw.datasets.stages import first_parts
 
         parts = read_rows(paths, reading, [] if skip_bad_rows else None)
         sample = join_rows(first_parts({name: rows[name] for name in untyped} for rows in parts))

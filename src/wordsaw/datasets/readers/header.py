@@ -39,11 +39,11 @@ def records(data: bytes, delimiter: str, quoting: bool, start: int) -> Iterator[
     """The records that are not blank, with their places."""
     while start < len(data):
         end, _ = next_record(data, start, ord(delimiter), quoting)
-        line, style = (
-            data[start:end].decode(errors="replace"),
-            csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        line = data[start:end].decode(errors="replace")
+        parser = csv.reader(
+            [line], delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
         )
-        if any(fields := list(map(str.strip, next(csv.reader([line], delimiter=delimiter, quoting=style))))):
+        if any(fields := list(map(str.strip, next(parser)))):
             yield CsvRecord(fields, start, end)
         start = end
 

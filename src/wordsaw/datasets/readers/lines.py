@@ -69,7 +69,7 @@ class Content:
     def consumed(self) -> int:
         """The bytes of the file itself that were read since the last call."""
         before, self.accounted = self.accounted, self.file.tell()
-        return self.accounted - before
+        return int(self.accounted - before)
 
 
 class LineReader(Reader):
