@@ -37,9 +37,10 @@ def encoded(text: str, form: str, *options: str, copies: int = 1) -> Path:
 
 
 def tokens_per_second(batches: Iterable[Any], start: float) -> float:
-    masks = [batch["attention_mask"] for batch in batches]
-    seconds = time.perf_counter() - start
-    return sum(int(mask.sum()) for mask in masks) / seconds / 1e6
+    import numpy
+
+    tokens = sum(numpy.count_nonzero(numpy.asarray(batch["attention_mask"])) for batch in batches)
+    return tokens / (time.perf_counter() - start) / 1e6
 
 
 def our_batches(text: str, form: str, *options: str, pack: int | None = None) -> float:

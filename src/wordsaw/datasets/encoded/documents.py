@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy
 
+from wordsaw.datasets.encoded._kernel import gather_rows
+
 
 class Documents(NamedTuple):
     """Row `i` has the items `splits[i]:splits[i + 1]` of each column. `splits` starts at 0."""
@@ -38,12 +40,14 @@ class Documents(NamedTuple):
         return Documents(columns, splits - splits[0])
 
     def take(self, rows: Any) -> "Documents":
+        """Some rows in any order. All columns must have one int32 for each token."""
         starts = self.splits[rows]
         lengths = self.splits[rows + 1] - starts
         splits = numpy.concatenate([[0], lengths.cumsum()])
-        places = numpy.repeat(starts - splits[:-1], lengths)
-        places += numpy.arange(len(places))
-        return Documents({name: column.take(places) for name, column in self.columns.items()}, splits)
+        columns = {name: numpy.empty(splits[-1], "int32") for name in self.columns}
+        for name, column in columns.items():
+            gather_rows(column, self.columns[name], starts, lengths)
+        return Documents(columns, splits)
 
 
 def joined(parts: Sequence[Documents]) -> Documents:

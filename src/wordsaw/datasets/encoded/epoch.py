@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy
 from numpy.typing import NDArray
 
+from wordsaw.datasets.encoded._kernel import pad_rows
 from wordsaw.datasets.encoded.documents import Documents, joined
 from wordsaw.datasets.encoded.masking import NO_LABEL, Masker
 from wordsaw.datasets.encoded.shares import MASKING, Chance, Share
@@ -115,25 +116,23 @@ class Epoch:
         splits = documents.splits
         if pack:
             splits = numpy.minimum(numpy.arange(edges[-1] + 1) * pack, documents.tokens)
-            columns["position_ids"] = _positions(documents, splits) + facts.first_position
+            columns["position_ids"] = (_positions(documents, splits) + facts.first_position).astype("int32")
         if masker:
             columns |= masker(documents, splits[edges])
         fills = {"input_ids": facts.pad_id or 0, "labels": NO_LABEL}
-        lengths, left = numpy.diff(splits), facts.padding_side == "left" and not pack
-        for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
-            places = numpy.arange(pack or lengths[start:stop].max(initial=1))
-            attended = (places[::-1] if left else places) < lengths[start:stop, None]
-            batch = {}
-            for name, column in columns.items():
-                batch[name] = numpy.full(attended.shape, fills.get(name, 0), "int64")
-                batch[name][attended] = column[splits[start] : splits[stop]]
+        left = facts.padding_side == "left" and not pack
+        longest = numpy.maximum.reduceat(numpy.diff(splits), edges[:-1]).tolist()
+        for start, stop, width in zip(edges[:-1].tolist(), edges[1:].tolist(), longest, strict=True):
+            shape, batch = (stop - start, pack or max(width, 1)), {}
+            for name, column in (*columns.items(), ("attention_mask", None)):
+                batch[name] = numpy.empty(shape, "int64")
+                pad_rows(batch[name], column, splits[start : stop + 1], fills.get(name, 0), left)
             if facts.token_types and "token_type_ids" not in batch:
-                batch["token_type_ids"] = numpy.zeros(attended.shape, "int64")
-            batch["attention_mask"] = attended.astype("int64")
+                batch["token_type_ids"] = numpy.zeros(shape, "int64")
             yield batch
 
 
 def _positions(documents: Documents, row_splits: Any) -> Any:
     """Each token's place in its document, or in its row if the document began in the row before."""
-    starts = numpy.union1d(documents.splits, row_splits)
+    starts = numpy.sort(numpy.concatenate([documents.splits, row_splits]))
     return numpy.arange(documents.tokens) - numpy.repeat(starts[:-1], numpy.diff(starts))

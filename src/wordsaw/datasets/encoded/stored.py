@@ -199,6 +199,9 @@ class StoredCorpus:
             group = opened.group(number, tokens, others)
             sizes = {len(column) for column in group.documents.columns.values()}
             lengths = group.documents.lengths
+            types = {str(column.dtype) for column in group.documents.columns.values()}
+            if types != {"int32"} or lengths.dtype != "int64":
+                raise ValueError("its numbers are of another type")
             if sizes != {group.documents.tokens} or (lengths < 0).any() or lengths[group.null_rows].any():
                 raise ValueError("its rows do not add up to its tokens")
         return group

@@ -1,0 +1,3 @@
+include "../../columns/kernel/native.py"
+include "kernel/copying.py"
+include "kernel/masks.py"

@@ -1,0 +1,1 @@
+"""The loops over tokens that make a batch."""
