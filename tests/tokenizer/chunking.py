@@ -9,7 +9,7 @@ from tokenizers import models, normalizers, pre_tokenizers, processors, trainers
 from tests.tokenizer.folders import lasting_folder
 from wordsaw import Tokenizer
 
-KINDS = ["WordPiece"]
+KINDS = ["WordPiece", "BPE", "Unigram"]
 PIECES = [
     *[
         "saw",

@@ -125,3 +125,22 @@ def test_short_and_empty_texts():
 def test_impossible_requests_are_refused(arguments, error, message):
     with pytest.raises(error, match=message):
         ours().chunk(*arguments)
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("model", "chunks"),
+    [
+        (
+            "FacebookAI/roberta-base",
+            ["The mill is old.\n\n", "It has a very fine saw.", " It cuts oak, and ash."],
+        ),
+        (
+            "FacebookAI/xlm-roberta-base",
+            ["The mill is old. ", "我们明天去北京看长城。", "然后，我们再去上海看朋友。"],
+        ),
+    ],
+)
+def test_other_kinds_of_model_cut_at_the_same_ends(model, chunks):
+    tok = ours(model)
+    assert tok.chunk("".join(chunks), max(len(tok.encode(each)) for each in chunks) + 1) == chunks
