@@ -16,7 +16,7 @@ from unittest.mock import patch
 from benchmarks.cells.models import DISTILBERT, SQUAD, masked_sentences
 from benchmarks.harness.peers import CHINESE, UNCASED
 from wordsaw import FillMask, QuestionAnswerer
-from wordsaw.models.runtime import dense
+from wordsaw.models.runtime import int8
 
 
 def int8_agreement(model: str, count: int, threads: int | None) -> None:
@@ -25,8 +25,8 @@ def int8_agreement(model: str, count: int, threads: int | None) -> None:
             return [{p.id: p.score for p in mask} for (mask,) in fill(masked_sentences(model, count))]
 
     exact = predict("float32")
-    for exactly in {dense.multiplies_exactly(), False}:
-        with patch.object(dense, "multiplies_exactly", return_value=exactly):
+    for exactly in {int8.multiplies_exactly(), False}:
+        with patch.object(int8, "multiplies_exactly", return_value=exactly):
             pairs = list(zip(exact, predict("int8"), strict=True))
         same = fmean(next(iter(ours)) == next(iter(rough)) for ours, rough in pairs)
         shared = fmean(len(ours.keys() & rough.keys()) / 5 for ours, rough in pairs)

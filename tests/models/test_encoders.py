@@ -12,7 +12,7 @@ from wordsaw.models.encoders.config import Config
 from wordsaw.models.encoders.layers import Layers
 from wordsaw.models.heads import MaskedTokens
 from wordsaw.models.loading import read_encoder
-from wordsaw.models.runtime import dense
+from wordsaw.models.runtime import dense, int8
 from wordsaw.models.runtime.checkpoint import Checkpoint
 from wordsaw.models.runtime.graph import Graph
 
@@ -115,7 +115,7 @@ def test_weights_are_packed_only_when_there_is_more_to_do(masked_model, more):
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("int8", 0.02)])
 def test_large_matrices_are_taken_in_parts(masked_model, monkeypatch, precision, tolerance):
     monkeypatch.setattr("wordsaw.models.heads.DECODER_ROWS", 30)
-    monkeypatch.setattr(dense, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(int8, "ROWS_AT_ONCE", 7)
     fill = FillMask.from_pretrained(masked_model.folder, precision=precision)
     assert_agrees(fill(TEXTS[1], top_k=len(VOCAB)), masked_model.probabilities(TEXTS[1]), tolerance)
 
@@ -147,7 +147,7 @@ def test_the_onnx_package_accepts_what_we_write(kind, family, tmp_path):
 @pytest.mark.parametrize("saturates", [True, False], ids=["without VNNI", "this CPU"])
 def test_int8_stays_near_float32_whatever_else_is_in_the_batch(saturates, masked_model, monkeypatch):
     if saturates:
-        monkeypatch.setattr(dense, "multiplies_exactly", lambda: False)
+        monkeypatch.setattr(int8, "multiplies_exactly", lambda: False)
     fill = FillMask.from_pretrained(masked_model.folder, precision="int8")
     for text, together in zip(TEXTS, fill(TEXTS, top_k=20), strict=True):
         assert_agrees(together, masked_model.probabilities(text), tolerance=0.02)
@@ -160,5 +160,5 @@ def test_a_cpu_that_saturates_is_noticed(monkeypatch):
         def run(self, inputs):
             return [np.full(inputs["levels"].shape, 32767.0 * 32)]
 
-    monkeypatch.setattr(dense, "open_graph", lambda *arguments: Saturating())
-    assert not dense.multiplies_exactly.__wrapped__()
+    monkeypatch.setattr(int8, "open_graph", lambda *arguments: Saturating())
+    assert not int8.multiplies_exactly.__wrapped__()

@@ -6,7 +6,7 @@ from typing import Any
 
 from wordsaw.advice import OptionError
 from wordsaw.hub import ModelFiles
-from wordsaw.models.built import BuiltNetwork
+from wordsaw.models.built import Blueprint, BuiltNetwork
 from wordsaw.models.encoders.bert import Bert, DistilBert, Electra, Ernie, Roberta
 from wordsaw.models.encoders.config import EXPORT, Config
 from wordsaw.models.encoders.layers import Encoder
@@ -16,6 +16,7 @@ from wordsaw.models.heads import Head
 from wordsaw.models.runtime.checkpoint import Checkpoint
 from wordsaw.models.runtime.exported import Export, ExportedNetwork
 from wordsaw.models.runtime.network import Network
+from wordsaw.scanner.templates import Template
 
 USUAL_POSITIONS = 512
 DATA_ENDINGS = ("_data", ".data")
@@ -43,7 +44,7 @@ def read_encoder(config: Config) -> Encoder:
 class Loader:
     """Loads the network of one model for one task."""
 
-    def __init__(self, files: ModelFiles, head: Head, device: str, threads: int, int8: bool) -> None:
+    def __init__(self, files: ModelFiles, head: Head, device: str, threads: int, int8: Template | None) -> None:
         self.name, self.files, self.head = files.name, files, head
         self.device, self.threads, self.int8 = device, threads, int8
 
@@ -80,7 +81,7 @@ class Loader:
         if not paths:
             raise NotBuildable(self._no_weights(self.name))
         checkpoint = Checkpoint(self.name, paths, encoder.prefix)
-        return BuiltNetwork(encoder, self.head, checkpoint, self.device, self.threads, self.int8)
+        return BuiltNetwork(Blueprint(encoder, self.head, checkpoint), self.device, self.threads, self.int8)
 
     def _shards(self) -> list[str]:
         index = "model.safetensors.index.json"
@@ -111,7 +112,7 @@ class Loader:
         return None
 
     def _exported(self, path: str, config: dict[str, Any], max_length: int) -> Network:
-        if self.int8:
+        if self.int8 is not None:
             raise OptionError(f"precision='int8' needs safetensors weights; {path} runs as it was exported")
         family = ENCODERS.get(str(config.get("model_type")), Encoder)
         first, rows = family.first_position(Config(self.name, config)), config.get("max_position_embeddings")

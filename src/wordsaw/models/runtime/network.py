@@ -3,7 +3,7 @@
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import Protocol
 
@@ -92,8 +92,9 @@ class Network(ABC):
             if was_open and is_usable(self.device):
                 shrink_allocator(self.device)
 
-    def __del__(self) -> None:
-        self._leave_parent()
+    def __del__(self, process: Callable[[], int] = os.getpid) -> None:
+        if self._process != process():  # at the interpreter's exit, the name `os` may be gone
+            self._leave_parent()
 
     def _leave_parent(self) -> None:
         if self._process != os.getpid():

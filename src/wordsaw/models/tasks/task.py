@@ -80,7 +80,8 @@ class Task:
         given = (
             tokenizer if isinstance(tokenizer, Tokenizer) else _load_tokenizer(tokenizer, files, hub_options)
         )
-        network = Loader(files, cls.head, chosen, cores, int8).network(onnx_file, given.model_max_length)
+        template = given.engine.templates.single if int8 else None
+        network = Loader(files, cls.head, chosen, cores, template).network(onnx_file, given.model_max_length)
         if tokenizer is not None:
             _check_belongs(network, given, files)
         task = cls(network, given, all_files)
