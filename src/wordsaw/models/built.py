@@ -8,7 +8,7 @@ import numpy as np
 
 from wordsaw.models.encoders.layers import Encoder, Layers
 from wordsaw.models.heads import Head, Result
-from wordsaw.models.runtime.batching import Feed, Floats, Request, pack
+from wordsaw.models.runtime.batching import Feed, Floats, Request
 from wordsaw.models.runtime.checkpoint import Checkpoint, MappedTable, Stored
 from wordsaw.models.runtime.dense import InPlace, Packed
 from wordsaw.models.runtime.graph import Graph, Value
@@ -50,8 +50,8 @@ class BuiltProgram:
         self.inputs, self.weights = list(graph.inputs), graph.arrays if graph.feed_arrays else {}
 
     def feed(self, batch: list[Request]) -> Feed:
-        arrays = pack(batch)
-        arrays |= {"words": self.table.rows(arrays["ids"]), **self.encoder.inputs(arrays), **self.weights}
+        arrays = self.encoder.inputs(batch)
+        arrays |= {"words": self.table.rows(arrays["ids"]), **self.weights}
         return {name: arrays[name] for name in self.inputs}
 
     def rows(self, batch: list[Request], outputs: Outputs) -> Floats:

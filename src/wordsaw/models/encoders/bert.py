@@ -6,7 +6,7 @@ import numpy as np
 
 from wordsaw.models.encoders.config import ACTIVATIONS, Config
 from wordsaw.models.encoders.layers import Encoder, Layers, Scorer, Transform
-from wordsaw.models.runtime.batching import Feed
+from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.graph import Value
 
 GELU = ACTIVATIONS["gelu"]
@@ -65,7 +65,7 @@ class Bert(Encoder):
         return x
 
     def score_bias(self, layers: Layers) -> Value:
-        """What every layer adds to its attention scores, if anything."""
+        """What every layer adds to its attention scores, if that is more than the mask."""
         return ""
 
     def embed(self, layers: Layers, x: Value) -> Value:
@@ -84,8 +84,11 @@ class Bert(Encoder):
         # The keys' bias adds the same to all scores of a query, which softmax ignores.
         key = layers.dense(x, prefix + names.key, width, width, bias=False)
         value = layers.dense(x, prefix + names.value, width, width)
-        y = layers.attend(query, key, value, pruned and not bias, bias)
-        y = layers.pick(y, "wanted") if pruned and bias else y
+        if bias:
+            y = layers.attention.attend(query, key, value, "all", bias)
+            y = layers.pick(y, "wanted") if pruned else y
+        else:
+            y = layers.attention.whole(query, key, value, pruned)
         y = layers.dense(y, prefix + names.projection, width, width)
         x = layers.norm(layers.apply("Add", y, kept), prefix + names.attention_norm, width)
         up = layers.weights(prefix + names.up, inner, width)
@@ -170,9 +173,10 @@ class Roberta(Bert):
         transform = Transform("lm_head.dense", GELU, "lm_head.layer_norm")
         self.masked_tokens = Scorer(transform, "lm_head.decoder", "lm_head.bias")
 
-    def inputs(self, packed: Feed) -> Feed:
+    def inputs(self, batch: list[Request]) -> Feed:
         """A padding token in the text takes the padding's row, and is not counted."""
+        packed = super().inputs(batch)
         real = packed["ids"] != self.pad_id
         counted = np.cumsum(real, dtype=np.int32)
         first_rows = np.arange(len(real)) - packed["positions"]
-        return {"positions": (counted - (counted - real)[first_rows]) * real + np.int32(self.pad_id)}
+        return packed | {"positions": (counted - (counted - real)[first_rows]) * real + np.int32(self.pad_id)}

@@ -1,18 +1,16 @@
-"""What encoders and heads are made of, and what every encoder offers.
-
-The tokens of a batch are packed into one matrix with a row each. Only attention sees them padded.
-"""
+"""What encoders and heads are made of, and what every encoder offers."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+import numpy as np
+
+from wordsaw.models.encoders.attention import LONG_SEQUENCE, Attention, Rows, block_inputs
 from wordsaw.models.encoders.config import Config
-from wordsaw.models.runtime.batching import LONG_SEQUENCE, PACKED_AXES, Feed
+from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.checkpoint import Checkpoint
 from wordsaw.models.runtime.dense import Dense, Packed
 from wordsaw.models.runtime.graph import Value
-
-ATTENTION = "com.microsoft.MultiHeadAttention"
 
 
 class Layers:
@@ -20,16 +18,12 @@ class Layers:
 
     def __init__(self, checkpoint: Checkpoint, products: Packed, encoder: "Encoder") -> None:
         self.checkpoint, self.products, self.epsilon = checkpoint, products, encoder.epsilon
-        self.heads, self.width, self.positions = encoder.heads, encoder.width, encoder.positions
         self.graph, self.apply = products.graph, products.graph.apply
-
-    def packed(self, name: str) -> Value:
-        """One of the arrays that `pack` makes."""
-        return self.graph.input(name, PACKED_AXES[name])
+        self.attention = Attention(self.graph, encoder.heads, encoder.width, encoder.positions)
 
     def pick(self, x: Value, rows: str) -> Value:
-        """The rows of `x` that the packed array `rows` lists."""
-        return self.apply("Gather", x, self.packed(rows))
+        """The rows of `x` that the input `rows` lists."""
+        return self.apply("Gather", x, self.graph.input(rows, [f"{rows}_count"]))
 
     def look_up(self, name: str, rows: int, width: int, indices: str) -> Value:
         return self.pick(self.graph.weight(self.checkpoint.locate(f"{name}.weight", rows, width)), indices)
@@ -46,26 +40,6 @@ class Layers:
         # The fused SkipLayerNormalization is not vectorised on the CPU, and takes seven times as long.
         parts = (self.checkpoint.locate(f"{name}.{part}", width) for part in ("weight", "bias")[: 1 + bias])
         return self.apply("LayerNormalization", x, *map(self.graph.weight, parts), epsilon=self.epsilon)
-
-    def attend(self, query: Value, key: Value, value: Value, pruned: bool, bias: Value = "") -> Value:
-        """Each query attends to its own sequence. If `pruned`, there are queries only for the wanted rows.
-
-        `bias` is added to the scores, and has the axes [1, heads, longest, longest].
-        """
-        asking = "wanted_" * pruned
-        padded = self.pick(query, f"{asking}grid"), self.pick(key, "grid"), self.pick(value, "grid")
-        masked = *padded, "", self.packed("lengths"), bias
-        if self.positions > LONG_SEQUENCE and not bias:
-            # A sequence alone needs no mask, and without one the operator works in small blocks.
-            mixed = self.apply(
-                "If",
-                self.graph.input("is_long", [], "bool"),
-                then_branch=self.graph.branch(ATTENTION, *padded, num_heads=self.heads),
-                else_branch=self.graph.branch(ATTENTION, *masked, num_heads=self.heads),
-            )
-        else:
-            mixed = self.apply(ATTENTION, *masked, num_heads=self.heads)
-        return self.pick(self.graph.reshape(mixed, -1, self.width), f"{asking}cells")
 
 
 class Transform(NamedTuple):
@@ -117,6 +91,19 @@ class Encoder(ABC):
     def hidden_states(self, layers: Layers, words: Value, pruned: bool = True) -> Value:
         """Those of the wanted rows if `pruned`, and else of all, from the vectors of all words."""
 
-    def inputs(self, packed: Feed) -> Feed:
-        """What the graph takes besides the packed arrays, or in their place."""
-        return {}
+    def inputs(self, batch: list[Request]) -> Feed:
+        """What the graph takes, and the ids and the length of each sequence."""
+        lengths = np.array([len(request.ids) for request in batch], np.int32)
+        counts = np.array([len(request.wanted) for request in batch], np.int32)
+        rows, ids = Rows.one_after_another(lengths), np.concatenate([request.ids for request in batch])
+        wanted = np.concatenate([request.wanted for request in batch], dtype=np.int32)
+        return {
+            "ids": ids,
+            "lengths": lengths,
+            "types": np.concatenate([request.types for request in batch]),
+            "positions": np.arange(len(ids), dtype=np.int32) - rows.first.repeat(lengths),
+            "wanted": wanted + rows.first.repeat(counts),
+            "is_long": np.array(len(batch) == 1 and len(ids) > LONG_SEQUENCE),
+            **block_inputs("all", rows, rows, self.heads),
+            **block_inputs("wanted", Rows.one_after_another(counts), rows, self.heads),
+        }

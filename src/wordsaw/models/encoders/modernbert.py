@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from wordsaw.models.encoders.attention import UNSEEN, Rows, block_inputs
 from wordsaw.models.encoders.config import EXPORT, Config
-from wordsaw.models.encoders.layers import ATTENTION, Encoder, Layers, Scorer, Transform
-from wordsaw.models.runtime.batching import Feed
+from wordsaw.models.encoders.layers import Encoder, Layers, Scorer, Transform
+from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.graph import Value
 
 GLOBAL, LOCAL = "full_attention", "sliding_attention"
@@ -14,7 +15,6 @@ GLOBAL, LOCAL = "full_attention", "sliding_attention"
 THETAS = {GLOBAL: ("global_rope_theta", 160_000.0), LOCAL: ("local_rope_theta", 10_000.0)}
 # Local attention takes the queries of a sequence in blocks, each with just the keys that it can reach.
 BLOCK, LONGEST_IN_ONE_BLOCK = 64, 256
-UNSEEN = -1e9  # the bias of a key that is out of reach
 
 
 class ModernBert(Encoder):
@@ -76,9 +76,9 @@ class ModernBert(Encoder):
         query, key, value = (layers.products.dense(normed, third) for third in thirds)
         query, key = self._rotated(layers, query, kind), self._rotated(layers, key, kind)
         if kind == GLOBAL:
-            y = layers.attend(layers.pick(query, "wanted") if pruned else query, key, value, pruned)
+            y = layers.attention.whole(layers.pick(query, "wanted") if pruned else query, key, value, pruned)
         else:
-            y = self._attend_locally(layers, query, key, value)
+            y = layers.attention.attend(query, key, value, "local")
             y = layers.pick(y, "wanted") if pruned else y
         y = layers.dense(y, f"{prefix}attn.Wo", width, width, self.attention_bias)
         return layers.apply("Add", y, layers.pick(x, "wanted") if pruned else x)
@@ -92,23 +92,6 @@ class ModernBert(Encoder):
         x = graph.apply("com.microsoft.RotaryEmbedding", x, places, *tables, num_heads=self.heads)
         return graph.reshape(x, -1, self.width)
 
-    def _attend_locally(self, layers: Layers, query: Value, key: Value, value: Value) -> Value:
-        graph = layers.graph
-        asking, seen = (
-            graph.input("block_queries", ["blocks", "asking"]),
-            graph.input("block_keys", ["blocks", "seen"]),
-        )
-        padded = (
-            graph.apply("Gather", query, asking),
-            graph.apply("Gather", key, seen),
-            graph.apply("Gather", value, seen),
-        )
-        bias = graph.input("block_bias", ["blocks", 1, "asking", "seen"], "float32")
-        mixed = graph.apply(ATTENTION, *padded, "", "", bias, num_heads=self.heads)
-        return graph.apply(
-            "Gather", graph.reshape(mixed, -1, self.width), graph.input("block_cells", ["tokens"])
-        )
-
     def _feed_forward(self, layers: Layers, x: Value, prefix: str) -> Value:
         normed, inner = self._norm(layers, x, f"{prefix}mlp_norm"), self.inner_width
         halves = layers.weights(f"{prefix}mlp.Wi", 2 * inner, self.width, self.mlp_bias).slices(inner)
@@ -118,9 +101,10 @@ class ModernBert(Encoder):
             "Add", layers.dense(gated, f"{prefix}mlp.Wo", self.width, inner, self.mlp_bias), x
         )
 
-    def inputs(self, packed: Feed) -> Feed:
+    def inputs(self, batch: list[Request]) -> Feed:
+        packed = super().inputs(batch)
         lengths, size = packed["lengths"], self.width // self.heads
-        feed = _blocks(packed, self.reach) | {"places": packed["positions"].astype(np.int64)[:, None]}
+        feed = packed | _local_blocks(packed, min(self.reach, int(lengths.max())), self.heads) | {"places": packed["positions"].astype(np.int64)[:, None]}
         for kind, theta in self.thetas.items():
             # In float32, as the reference has them: a far position multiplies any other rounding.
             speeds = 1 / (theta ** (np.arange(0, size, 2) / size)).astype(np.float32)
@@ -146,19 +130,14 @@ def _theta(config: Config, kind: str) -> float:
     return config.number(older, usual, 1, 1e30)
 
 
-def _blocks(packed: Feed, reach: int) -> Feed:
-    """The rows of each block's queries and keys, which keys each query sees, and where its result lies."""
-    longest = packed["grid"].shape[1]
-    size = longest if longest <= LONGEST_IN_ONE_BLOCK else BLOCK
-    opening = np.flatnonzero(packed["positions"] % size == 0)  # the first row of each block
-    first = packed["positions"][opening, None]
-    start, length = opening[:, None] - first, np.repeat(packed["lengths"], packed["lengths"])[opening, None]
-    queries = first + np.arange(size, dtype=np.int32)
-    keys = np.maximum(first - reach, 0) + np.arange(min(longest, size + 2 * reach), dtype=np.int32)
-    seen = (np.abs(queries[:, :, None] - keys[:, None]) <= reach) & (keys < length)[:, None]
-    return {
-        "block_queries": (start + queries * (queries < length)).astype(np.int32),
-        "block_keys": (start + keys * (keys < length)).astype(np.int32),
-        "block_bias": np.where(seen, np.float32(0), np.float32(UNSEEN))[:, None],
-        "block_cells": np.flatnonzero(queries < length).astype(np.int32),
-    }
+def _local_blocks(packed: Feed, reach: int, heads: int) -> Feed:
+    """Each run of queries with the keys that it can reach, and which of those each query sees."""
+    lengths, positions = packed["lengths"], packed["positions"]
+    size = LONGEST_IN_ONE_BLOCK if lengths.max() <= LONGEST_IN_ONE_BLOCK else BLOCK
+    opening = np.flatnonzero(positions % size == 0).astype(np.int32)  # the first row of each block
+    left = lengths.repeat(lengths)[opening] - positions[opening]  # the rows from there to its sequence's end
+    before = np.minimum(positions[opening], reach)
+    queries, keys = Rows(opening, np.minimum(left, size)), Rows(opening - before, before + np.minimum(left, size + reach))
+    feed = block_inputs("local", queries, keys, heads)
+    distances = np.arange(keys.count.max()) - np.arange(queries.count.max())[:, None] - before[:, None, None, None]
+    return feed | {"local_bias": feed["local_bias"] + (np.abs(distances) > reach) * UNSEEN}

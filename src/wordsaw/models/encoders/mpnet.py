@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wordsaw.models.encoders.bert import LayerNames, Roberta
 from wordsaw.models.encoders.config import Config
 from wordsaw.models.encoders.layers import Layers
-from wordsaw.models.runtime.batching import Feed
+from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.graph import Value
 
 # Half of the buckets are for keys that follow their query. Of each half, the first hold one distance each.
@@ -37,12 +37,11 @@ class MPNet(Roberta):
             "encoder.relative_attention_bias.weight", self.bucket_rows, self.heads
         )
         buckets = layers.graph.input("buckets", [1, "longest", "longest"])
-        return layers.apply(
-            "Transpose", layers.apply("Gather", layers.graph.weight(table), buckets), perm=(0, 3, 1, 2)
-        )
+        learned = layers.apply("Gather", layers.graph.weight(table), buckets)
+        return layers.apply("Add", layers.apply("Transpose", learned, perm=(0, 3, 1, 2)), layers.attention.bias("all"))
 
-    def inputs(self, packed: Feed) -> Feed:
-        longest = packed["grid"].shape[1]
+    def inputs(self, batch: list[Request]) -> Feed:
+        longest = len(batch[0].ids)
         offsets = np.arange(1 - longest, longest)  # of a key from its query
         distances = np.abs(offsets)
         # Beyond the exact buckets, each is sqrt(2) times as wide as the one before.
@@ -50,4 +49,4 @@ class MPNet(Roberta):
         far = np.minimum(EXACT_BUCKETS + further, BUCKETS // 2 - 1)
         buckets = np.where(distances < EXACT_BUCKETS, distances, far) + BUCKETS // 2 * (offsets > 0)
         by_query = sliding_window_view(buckets, longest)[None, ::-1]
-        return super().inputs(packed) | {"buckets": by_query.astype(np.int32, order="C")}
+        return super().inputs(batch) | {"buckets": by_query.astype(np.int32, order="C")}

@@ -20,21 +20,8 @@ POOL_TOKENS = 1 << 16
 #: The values that a batch gives. A single request may have more.
 BATCH_VALUES = 1 << 22
 
-#: Beyond this length, the scores of all pairs of tokens take more memory than the rest of a batch.
-LONG_SEQUENCE = 512
-
-#: The axes of each array of integers that `pack` makes.
-PACKED_AXES = {
-    "ids": ["tokens"],
-    "types": ["tokens"],
-    "positions": ["tokens"],
-    "lengths": ["batch"],
-    "grid": ["batch", "longest"],  # the row of each token of each sequence, padded
-    "cells": ["tokens"],  # where each token lies in the flattened grid
-    "wanted": ["results"],  # the rows whose results are needed
-    "wanted_grid": ["batch", "most_wanted"],  # the two above, for those rows alone
-    "wanted_cells": ["results"],
-}
+#: Attention costs a padded sequence the square of its batch's longest. Past this waste, a new batch is cheaper.
+PADDING_WASTE = {"cpu": 8000, "cuda": 1 << 30}
 
 
 class Request(NamedTuple):
@@ -51,8 +38,8 @@ class BatchLimits(NamedTuple):
 
     tokens: int  # with the padding
     results: int
+    waste: int
     rows: int | None = None
-    padding: bool = True
 
 
 def pools(requests: Iterable[Request]) -> Iterator[list[Request]]:
@@ -80,39 +67,8 @@ def batches(pool: list[Request], limits: BatchLimits, workers: int) -> Iterator[
         batch = [pool[first]]
         for request in pool[first + 1 : first + min(tokens // longest, limits.rows or tokens)]:
             results += len(request.wanted)
-            if results > limits.results or (not limits.padding and len(request.ids) < longest):
+            if results > limits.results or longest**2 - len(request.ids) ** 2 > limits.waste:
                 break
             batch.append(request)
         first, left = first + len(batch), left - sum(len(request.ids) for request in batch)
         yield batch
-
-
-def pack(batch: list[Request]) -> Feed:
-    """The tokens of a batch as the rows of one matrix, without padding."""
-    lengths = np.array([len(request.ids) for request in batch])
-    counts = np.array([len(request.wanted) for request in batch])
-    starts = np.cumsum(lengths) - lengths
-    grid, cells = _grid(lengths)
-    wanted_grid, wanted_cells = _grid(counts)
-    inputs = {
-        "ids": np.concatenate([request.ids for request in batch]),
-        "types": np.concatenate([request.types for request in batch]),
-        "positions": cells % grid.shape[1],
-        "lengths": lengths,
-        "grid": grid,
-        "cells": cells,
-        "wanted": np.concatenate([request.wanted for request in batch]) + np.repeat(starts, counts),
-        "wanted_grid": wanted_grid,
-        "wanted_cells": wanted_cells,
-    }
-    feed: Feed = {name: values.astype(np.int32, copy=False) for name, values in inputs.items()}
-    return feed | {"is_long": np.array(len(batch) == 1 and lengths[0] > LONG_SEQUENCE)}
-
-
-def _grid(lengths: NDArray[np.intp]) -> tuple[Integers, NDArray[np.intp]]:
-    """Each sequence's rows, padded with row 0, and where those that are not padding lie."""
-    real = np.arange(lengths.max()) < lengths[:, None]
-    cells = np.flatnonzero(real)
-    grid = np.zeros(real.shape, np.int32)
-    grid[real] = np.arange(len(cells))
-    return grid, cells

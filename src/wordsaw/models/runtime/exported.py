@@ -142,7 +142,8 @@ class ExportedNetwork(Network):
         return self._program or ExportedProgram(self._export, self._head, self.device, self.threads)
 
     def _limits(self) -> BatchLimits:
-        return super()._limits()._replace(rows=self._rows, padding=self._padding)
+        limits = super()._limits()
+        return limits._replace(rows=self._rows, waste=limits.waste if self._padding else 0)
 
     def run(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Floats]]:
         try:

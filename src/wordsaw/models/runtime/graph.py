@@ -1,7 +1,7 @@
 """Collects the nodes and tensors of an ONNX graph whose weights stay outside it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -32,11 +32,15 @@ class Graph:
         self._nodes.append(protobuf.node(operator, inputs, name, attributes))
         return name
 
-    def branch(self, operator: str, *inputs: Value, **attributes: protobuf.Attribute) -> bytes:
-        """One node with a float32 result of three axes, as a branch of an `If`."""
-        name = next(self._names)
-        result = protobuf.value_info(name, "float32", ["", "", ""])
-        return protobuf.graph([protobuf.node(operator, inputs, name, attributes)], [], [], result)
+    def either(self, condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+        """A float32 matrix from one of two functions that add nodes. Only that one's nodes are run."""
+        outer, branches = self._nodes, {}
+        for name, build in (("then_branch", then), ("else_branch", otherwise)):
+            self._nodes = []
+            result = _matrix(build())
+            branches[name] = protobuf.graph(self._nodes, [], [], result)
+        self._nodes = outer
+        return self.apply("If", condition, **branches)
 
     def input(self, name: str, axes: Sequence[str | int], dtype: str = "int32") -> Value:
         """An array that each run supplies. Asking for it twice adds it once."""
@@ -77,5 +81,8 @@ class Graph:
 
     def serialize(self, output: Value) -> bytes:
         """The model whose result is the float32 matrix `output`."""
-        result = protobuf.value_info(output, "float32", ["rows", "columns"])
-        return protobuf.model(protobuf.graph(self._nodes, self._tensors, self.inputs.values(), result))
+        return protobuf.model(protobuf.graph(self._nodes, self._tensors, self.inputs.values(), _matrix(output)))
+
+
+def _matrix(name: Value) -> bytes:
+    return protobuf.value_info(name, "float32", [f"{name}_rows", f"{name}_columns"])

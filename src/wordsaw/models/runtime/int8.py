@@ -81,7 +81,7 @@ class Int8(Packed):
         graph, divisors = self.graph, self._divisors.get(layer.weight)
         if x not in self._rounded:  # query, key and value share their input
             even = x if divisors is None else graph.apply("Mul", x, graph.constant(1 / divisors))
-            self._rounded[x] = self._round(even, graph.apply("Abs", even), MIDDLE_ZERO, SMALLEST_RANGE)
+            self._rounded[x] = self._round(even, self._highest(graph.apply("Abs", even)), MIDDLE_ZERO)
         levels, steps, zero = self._rounded[x]
         weights, scales = map(graph.array, _round_weights(layer.weight, divisors))
         y = graph.apply("com.microsoft.MatMulIntegerToFloat", levels, weights, steps, scales, zero)
@@ -91,16 +91,19 @@ class Int8(Packed):
         inner = self.graph.apply(activation, self.dense(x, up))
         # Any range that reaches this high also reaches down to the least value of the activation.
         least = SMALLEST_RANGE if activation == "Relu" else GELU_DEPTH * (255 - LOW_ZERO) / LOW_ZERO
-        self._rounded[inner] = self._round(inner, inner, LOW_ZERO, least)
+        highest = self.graph.apply("Clip", self._highest(inner), self._number(least))
+        self._rounded[inner] = self._round(inner, highest, LOW_ZERO)
         return self.dense(inner, down)
 
-    def _round(self, x: Value, heights: Value, zero: int, least: float) -> Rounded:
-        """Each row as bytes. Level 255 is the highest of its `heights`, but not under `least`."""
+    def _round(self, x: Value, highest: Value, zero: int) -> Rounded:
+        """Each row as bytes, with level 255 for its `highest`."""
         graph, apply = self.graph, self.graph.apply
-        highest = apply("Clip", apply("ReduceMax", heights, axes=(1,), keepdims=0), self._number(least))
         steps, level = apply("Mul", highest, self._number(1 / (255 - zero))), graph.constant(np.array(zero, np.uint8))
-        levels = apply("QuantizeLinear", x, steps, apply("Expand", level, apply("Shape", steps)), axis=0)
-        return Rounded(levels, graph.reshape(steps, -1, 1), level)
+        zeros = apply("QuantizeLinear", steps, self._number(1e30), level)  # `level` for each row, in one node
+        return Rounded(apply("QuantizeLinear", x, steps, zeros, axis=0), graph.reshape(steps, -1, 1), level)
+
+    def _highest(self, x: Value) -> Value:
+        return self.graph.apply("ReduceMax", x, axes=(1,), keepdims=0)
 
     def _number(self, value: float) -> Value:
         return self.graph.constant(np.array(value, np.float32))

@@ -12,6 +12,7 @@ import numpy as np
 from wordsaw.models.runtime.batching import (
     BATCH_TOKENS,
     BATCH_VALUES,
+    PADDING_WASTE,
     BatchLimits,
     Feed,
     Floats,
@@ -72,7 +73,7 @@ class Network(ABC):
                 yield request, rows[start:end]
 
     def _limits(self) -> BatchLimits:
-        return BatchLimits(BATCH_TOKENS[self.device], BATCH_VALUES // self.columns)
+        return BatchLimits(BATCH_TOKENS[self.device], BATCH_VALUES // self.columns, PADDING_WASTE[self.device])
 
     def accepts(self, id: int) -> bool:
         """Whether the embedding table has a row for `id`."""

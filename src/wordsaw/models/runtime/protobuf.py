@@ -72,8 +72,8 @@ def external_tensor(name: str, dtype: str, shape: Sequence[int], file: str, offs
 
 
 def value_info(name: str, dtype: str, axes: Sequence[str | int]) -> bytes:
-    """A ValueInfoProto: an input or output, with a name or a size for each axis."""
-    shape = _repeated(1, (_field(2 if isinstance(axis, str) else 1, axis) for axis in axes))
+    """A ValueInfoProto: an input or output, with a size, a name or "" for each axis."""
+    shape = _repeated(1, (_field(2 if isinstance(axis, str) else 1, axis) if axis else b"" for axis in axes))
     return _field(1, name) + _field(2, _field(1, _field(1, ELEMENT_TYPES[dtype]) + _field(2, shape)))
 
 

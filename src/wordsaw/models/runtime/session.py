@@ -135,9 +135,9 @@ def _try_cuda() -> None:
     graph, width = Graph(), 64
     x = graph.input("x", [1, 2, width], "float32")
     x = graph.apply("MatMul", x, graph.constant(np.eye(width, dtype=np.float32)))
-    mixed = graph.apply("com.microsoft.MultiHeadAttention", x, x, x, "", graph.input("n", [1]), num_heads=1)
-    session = Session(graph.serialize(graph.reshape(mixed, -1, width)), "cuda", _options(1))
-    session.run({"x": np.ones((1, 2, width), np.float32), "n": np.array([2], np.int32)})
+    mixed = graph.apply("com.microsoft.MultiHeadAttention", x, x, x, num_heads=1)
+    session = Session(graph.serialize(graph.reshape(graph.apply("Softmax", mixed), -1, width)), "cuda", _options(1))
+    session.run({"x": np.ones((1, 2, width), np.float32)})
 
 
 def is_usable(device: str) -> bool:
