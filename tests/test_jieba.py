@@ -118,4 +118,6 @@ def test_what_is_left_out_says_so():
     with pytest.raises(NotImplementedError, match="Paddle"):
         jieba.enable_paddle()
     with pytest.raises(ImportError, match="Whoosh"):
-        from wordsaw.jieba.analyse import ChineseAnalyzer  # noqa: F401
+        from wordsaw.jieba.analyse import ChineseAnalyzer
+    with pytest.raises(ImportError, match="Whoosh"):
+        from wordsaw.jieba.analyse.analyzer import ChineseAnalyzer  # noqa: F401

@@ -65,7 +65,8 @@ def word_tables() -> tuple[list[str], list[bytes]]:
         pack("H", [ord(row[-1]) if row else 0 for row in rows]),
         pack("H", [children[row] for row in rows]),
         pack("H", [ranks[nodes[row]] for row in rows]),
-        pack("I", [total, *(frequency for frequency, _ in ranks)]),
+        b"%d" % total,
+        pack("Q", [frequency for frequency, _ in ranks]),
         bytes(tag for _, tag in ranks),
     ]
 
@@ -79,7 +80,7 @@ def idf_tables(rows: list[str]) -> list[bytes]:
     ranks = ranked([0, *idf.values()])
     column = pack("H", [ranks[idf.pop(row, 0)] for row in rows])
     others = "".join(f"{word} {idf[word]}\n" for word in sorted(idf, key=lambda word: (idf[word], word)))
-    return [column, pack("Q", [median, *ranks]), others.encode()]
+    return [column, b"%d" % median, pack("Q", list(ranks)), others.encode()]
 
 
 def hmm_tables() -> list[bytes]:

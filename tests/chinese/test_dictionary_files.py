@@ -160,6 +160,12 @@ def test_a_word_with_a_mistyped_frequency_is_added_without_it(file, fields, tag)
     assert [warning.filename for warning in caught] == [__file__]
 
 
+@pytest.mark.parametrize("line", ["杭研,NaN,n", "杭研;#N/A;n", "杭研\tabout 5\tn"])
+def test_a_row_whose_frequency_is_no_number_keeps_its_word_and_tag(line):
+    with pytest.warns(UserWarning, match="line 1: added '杭研' without"):
+        assert loaded([line]).tag("杭研", HMM=False) == [("杭研", "n")]
+
+
 def test_a_line_with_two_readings_gives_both():
     with pytest.warns(UserWarning, match="line 1: added both '杭研 14 Pro' and '杭研'.*; and 2 more"):
         segmenter = loaded(["杭研 14 Pro"] * 7)

@@ -119,7 +119,7 @@ def test_a_wrong_option_is_named(options, message):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \t\n\n"])
 def test_variants_read_like_the_clean_files(file, end):
     assert read_stop_words(file("\ufeff我们\n,\nNew York".replace("\n", end))) == {"我们", ",", "New York"}
-    for content in (IDF, IDF.replace(" 4", "\t4"), "线程,4.5\n进程;9\n" + IDF[IDF.index("New") :]):
+    for content in (IDF, IDF.replace(" 4", "\t4"), '"线程","4.5"\n进程;9\n' + IDF[IDF.index("New") :]):
         idf = Idf.read(file("\ufeff" + content.replace("\n", end)))
         assert (idf.values, idf.median) == ({"线程": 4.5, "进程": 9, "New York": 10, "单位": 2.25}, 9)
 

@@ -3,6 +3,7 @@
 import io
 import pickle
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -36,6 +37,8 @@ FIELDS = [
     "n",
     "nr",
     ",",
+    '"',
+    "NR",
     "-",
     "\u3000",
     "云" * 500,
@@ -93,6 +96,7 @@ def damaged_files(random: Random) -> None:
             assert pickle.dumps(segmenter) == before
         sample = content.decode(errors="ignore")
         assert "".join(segmenter.lcut(sample)) == sample
+        assert segmenter.tag_batch([sample])[0] == segmenter.tag(sample)
         assert segmenter.cut_batch([sample], cut_all=True)[0] == segmenter.lcut(sample, cut_all=True)
         damaged = pyarrow.array([content[: random.randrange(len(content) + 1)], random.randbytes(3)])
         with suppress(ValueError):
@@ -104,4 +108,5 @@ def case(random: Random) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     fuzz(case)

@@ -34,6 +34,7 @@ class Idf:
         name, text = read_file(file, "the IDF table")
         values = {}
         for number, line in numbered_lines(name, text):
+            line = re.sub('"([^"]+)"', r"\1", line) if line[0] == '"' else line  # a spreadsheet's quotes
             entry = IDF_LINE.fullmatch(line) if len(line) <= 2 * LONGEST_WORD else None
             if not entry or SECOND_NUMBER.search(entry[1]) or not isfinite(float(entry[2])):
                 expected = "a word, a space, tab or comma, and one number such as 11.95"

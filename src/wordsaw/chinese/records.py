@@ -101,7 +101,7 @@ class LocatedWords(RaggedRecords[tuple[str, int, int]]):
     def spans(self) -> RaggedSpans:
         import numpy
 
-        return RaggedSpans(numpy.column_stack(self._beside), self._splits, self._null_rows)
+        return RaggedSpans(numpy.column_stack(self._beside).data, self._splits, self._null_rows)
 
 
 class WeightedWords(RaggedRecords[tuple[str, float]]):

@@ -228,12 +228,11 @@ class Segmenter:
 
     def add_word(self, word: str | bytes, freq: int | str | None = None, tag: str | None = None) -> None:
         """Add a word, without the white space round it. The default frequency keeps it whole."""
-        text = as_word(word)
         frequency = None if freq is None else int(freq)
         if frequency is not None and frequency < 0:
-            raise ValueError(f"the frequency of {text!r} is {freq}, but must be 0 or more")
+            raise ValueError(f"the frequency of {word!r} is {freq}, but must be 0 or more")
         with editing:
-            self._words = kernel.with_word(self._words, text, frequency, as_word(tag) if tag else None)
+            self._words = kernel.with_word(self._words, word, frequency, tag)
 
     def del_word(self, word: str | bytes) -> None:
         """Remove a word, and keep the HMM from making it."""
@@ -247,7 +246,7 @@ class Segmenter:
         """
         with editing:
             if isinstance(segment, (str, bytes)):
-                word = as_word(segment)
+                word = kernel.as_word(segment)
                 frequency = kernel.joining_frequency(self._words, word)
             else:
                 parts = [as_text(part) for part in segment]
@@ -346,11 +345,6 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
         "total": state["total"],
         "attributes": {name: value for name, value in state.items() if name not in own},
     }
-
-
-def as_word(word: str | bytes) -> str:
-    """A word as a line of a file gives it, without the line end, the byte order mark or other white space."""
-    return as_text(word).lstrip("\ufeff").strip()
 
 
 def as_set(name: str, words: Collection[str]) -> frozenset[str] | set[str]:

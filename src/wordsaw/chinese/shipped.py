@@ -29,10 +29,9 @@ def empty_dictionary() -> Dictionary:
 @cache
 def shipped_dictionary() -> Dictionary:
     """It has a reader for good, so it is never edited."""
-    units, children, ranks, numbers, tags = read_tables("words")
-    total, *frequencies = memoryview(numbers).cast("I").tolist()
+    units, children, ranks, total, frequencies, tags = read_tables("words")
     dictionary = empty_dictionary()
-    dictionary.load_nodes(total, frequencies, tags, [units, ranks, children])
+    dictionary.load_nodes(int(total), frequencies, tags, [units, ranks, children])
     return dictionary.__enter__()
 
 
@@ -45,9 +44,8 @@ def shipped_tagger() -> Tagger:
 def shipped_idf() -> tuple[Dictionary, float]:
     """The IDF of each word, and their median. Most are words of the dictionary, whose trie serves again."""
     units, children = read_tables("words", 2)
-    ranks, numbers, other_words = read_tables("idf")
-    median, *values = memoryview(numbers).cast("Q").tolist()
+    ranks, median, values, other_words = read_tables("idf")
     table = empty_dictionary()
-    table.load_nodes(1, values, bytes(len(values)), [units, ranks, children])
+    table.load_nodes(1, values, bytes(len(values) // 8), [units, ranks, children])
     Entries(other_words.decode()).add_main_words(table)
-    return table, median / IDF_SCALE
+    return table, int(median) / IDF_SCALE

@@ -74,7 +74,7 @@ def is_row(cells: list[str], separator: str) -> bool:
         return bool(rest) and separator.isascii()
     if word.isdecimal() and not TAG.fullmatch(fields[-1]):
         return False
-    if NUMBER_LIKE.fullmatch(fields[0]):
+    if NUMBER_LIKE.fullmatch(fields[0]) or (len(rest) == 2 and rest[1] in KNOWN_TAGS):
         return True
     is_tag = fields[0] in KNOWN_TAGS or (TAG.fullmatch(fields[0]) and (not word.isascii() or not rest[0]))
     return bool(is_tag) and len(fields) <= 2 and all(map(NUMBER_LIKE.fullmatch, fields[1:]))
@@ -85,7 +85,7 @@ def read_cells(cells: list[str]) -> tuple[list[UserWord], str | None]:
     word, *fields = cells
     frequency = tag = None
     unread = []
-    for field in filter(None, fields):
+    for field in sorted(filter(None, fields), key=lambda field: field not in KNOWN_TAGS):
         number = WHOLE_NUMBER.fullmatch(field)
         if frequency is None and number and is_frequency(number[1]):
             frequency = int(number[1])

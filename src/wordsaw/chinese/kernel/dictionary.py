@@ -37,7 +37,6 @@ if not cython.compiled:
         WordTrie,
         character_of,
         child_by_unit,
-        descend,
         home_of,
         plane_unit,
         rank_of,
@@ -45,7 +44,7 @@ if not cython.compiled:
         takes_two_units,
     )
     from wordsaw.chinese.kernel.unknown_words import EMISSIONS
-    from wordsaw.columns.kernel.native import Points, size, u8, u16, u32, u64
+    from wordsaw.columns.kernel.native import Points, load64, size, u8, u16, u32, u64
 
 MOST_RANKS = declare(cython.const[size], 0x800000)
 SAME_TAG = declare(cython.const[u32], 0xFFFFFFFF)  # in an edit: the word keeps the tag that it has
@@ -101,7 +100,8 @@ class Dictionary:
     characters: bytearray
     logs: bytearray
     tags: bytearray
-    frequencies: list[int]
+    frequencies: bytearray
+    rank_count: size
     ranks: dict[object, int]  # those that edits have made, by frequency and tag
     tag_names: list[str]
     tag_numbers: dict[str, int]
@@ -110,10 +110,11 @@ class Dictionary:
         """An empty dictionary."""
         if len(hmm) != sizeof(cython.double) * (EMISSIONS + 4 * (PAST_HAN - FIRST_HAN)):
             raise ValueError("the HMM's tables are damaged. Install wordsaw again.")
-        self.hmm, self.frequencies, self.ranks = hmm, [], {}
+        self.hmm, self.ranks = hmm, {}
         self.tag_names, self.tag_numbers = list(TAG_NAMES), {name: tag for tag, name in enumerate(TAG_NAMES)}
         self.characters = bytearray(sizeof(Character) * (PAST_HAN + 1))
-        self.logs, self.tags = bytearray(sizeof(cython.double)), bytearray(sizeof(u32))
+        self.frequencies, self.logs = bytearray(sizeof(u64)), bytearray(sizeof(cython.double))
+        self.tags = bytearray(sizeof(u32))
         self.trie.slots, self.trie.mask = new_slots(1024), 1023
         self.point_to_buffers()
         self.rank_for(0, NO_TAG)
@@ -138,13 +139,15 @@ class Dictionary:
     @cfunc
     def point_to_buffers(self) -> cython.void:
         self.trie.characters = cast(pointer[Character], cast(cython.p_char, self.characters))
+        self.trie.frequencies = cast(pointer[u64], cast(cython.p_char, self.frequencies))
         self.trie.logs = cast(Doubles, cast(cython.p_char, self.logs))
         self.trie.tags = cast(pointer[u32], cast(cython.p_char, self.tags))
         self.trie.hmm = cast(Doubles, cast(cython.p_char, self.hmm))
 
-    def copy(self) -> Self:
+    def copy(self) -> Any:
         twin: Dictionary = Dictionary.__new__(Dictionary)
         twin.frequencies, twin.ranks = self.frequencies.copy(), self.ranks.copy()
+        twin.rank_count = self.rank_count
         twin.tag_names, twin.tag_numbers = self.tag_names.copy(), self.tag_numbers.copy()
         twin.characters, twin.logs, twin.tags = self.characters.copy(), self.logs.copy(), self.tags.copy()
         twin.trie, twin.nodes, twin.total, twin.hmm = self.trie, self.nodes, self.total, self.hmm
@@ -204,16 +207,17 @@ class Dictionary:
         return child_by_unit(address(self.trie), parent, unit) or self.add_child(parent, unit)
 
     @cfunc
-    def add_rank(self, frequency: object, tag: u32) -> u32:
-        rank: size = len(self.frequencies)
+    def add_rank(self, frequency: u64, tag: u32) -> u32:
+        rank: size = self.rank_count
         if rank == MOST_RANKS:
             raise ValueError(f"a dictionary can have at most {MOST_RANKS:,} pairs of a frequency and a tag")
         if rank == cast(size, len(self.tags) // sizeof(u32)):
-            self.logs, self.tags = self.logs * 2, self.tags * 2
+            self.frequencies, self.logs, self.tags = self.frequencies * 2, self.logs * 2, self.tags * 2
             self.point_to_buffers()
-        self.trie.logs[rank], self.trie.tags[rank] = log(cast(u64, frequency)), tag
+        self.trie.logs[rank], self.trie.tags[rank] = log(frequency), tag
         self.trie.has_tags |= NO_TAG < tag < BY_USER
-        self.frequencies.append(frequency)
+        self.trie.frequencies[rank] = frequency
+        self.rank_count += 1
         return rank
 
     @cfunc
@@ -227,13 +231,13 @@ class Dictionary:
         return rank
 
     @cfunc
-    def tag_for(self, name: object, by_user: cython.bint) -> u32:
+    def tag_for(self, name: Any, by_user: cython.bint) -> u32:
         """The tag of this name. None stands for the tag that a word has, and "" for none."""
         if not name:
             return SAME_TAG if name is None else NO_TAG
         number: object = self.tag_numbers.get(name)
         if number is None:
-            name.encode()  # type: ignore[attr-defined]  # columns hold UTF-8
+            name.encode()  # refuses a lone surrogate, which a column could not hold
             self.tag_numbers[name] = number = len(self.tag_names)
             self.tag_names.append(name)
         return cast(u32, number) | BY_USER * by_user
@@ -256,9 +260,6 @@ class Dictionary:
     @cfunc
     def store(self, root: u32, points: Points, length: size, frequency: u64, tag: u32) -> cython.void:
         """Set the frequency and tag of a word in one of the tries, and leave the total alone."""
-        if tag == SAME_TAG:
-            tag = tag_of(address(self.trie), descend(address(self.trie), root, points, length))
-        rank: u64 = self.rank_for(frequency, tag)
         self.make_room(2 * length)
         node: u32 = root
         index: size
@@ -266,6 +267,7 @@ class Dictionary:
             if takes_two_units(points[index]):
                 node = self.make_child(node, plane_unit(points[index]))
             node = self.make_child(node, points[index] & UNIT)
+        rank: u32 = self.rank_for(frequency, tag_of(address(self.trie), node) if tag == SAME_TAG else tag)
         self.trie.slots[node] = with_rank(self.trie.slots[node], rank, True)
         if root == SPLITS:
             self.trie.has_splits = True
@@ -275,15 +277,16 @@ class Dictionary:
         elif length and (length == 1 or not character_of(address(self.trie), points[0]).node):
             self.index_character(points[0])
 
-    def load_nodes(self, total: u64, frequencies: list[int], tags: bytes, columns: list[bytes]) -> None:
+    def load_nodes(self, total: u64, frequencies: bytes, tags: bytes, columns: list[bytes]) -> None:
         """Fill an empty dictionary from three columns of 16-bit numbers with a row for each node.
 
-        The rows go level by level from the root. The columns are the node's unit, its rank in `frequencies`
-        and `tags`, and the number of its children.
+        The rows go level by level from the root. The columns are the node's unit, its rank among the 64-bit
+        `frequencies` and the `tags`, and the number of its children.
         """
         (count,) = {len(column) // sizeof(u16) for column in columns}
-        for rank in range(1, len(frequencies)):
-            self.add_rank(frequencies[rank], tags[rank])
+        rank: size
+        for rank in range(1, min(len(frequencies) // 8, len(tags))):
+            self.add_rank(load64(cast(cython.p_char, frequencies) + 8 * rank), tags[rank])
         self.place_rows(count, numbers_in(columns[0]), numbers_in(columns[1]), numbers_in(columns[2]))
         self.set_total(total)
 
@@ -298,7 +301,7 @@ class Dictionary:
         for row in range(1, count):
             ahead: size = min(row + 24, count - 1)
             prefetch(self.trie.slots + home_of(nodes[nodes[ahead]], units[ahead], self.trie.mask))
-            if nodes[row] >= row or ranks[row] >= len(self.frequencies):
+            if nodes[row] >= row or ranks[row] >= self.rank_count:
                 raise ValueError("the shipped dictionary is damaged. Install wordsaw again.")
             nodes[row] = self.add_child(nodes[nodes[row]], units[row])
             self.trie.slots[nodes[row]] = with_rank(self.trie.slots[nodes[row]], ranks[row], False)
@@ -309,5 +312,5 @@ class Dictionary:
     @inline
     def frequency_at(self, node: u32) -> Any:
         if node > WORDS or self.trie.slots[node] & EDITED:
-            return self.frequencies[rank_of(address(self.trie), node)]
+            return self.trie.frequencies[rank_of(address(self.trie), node)]
         return None

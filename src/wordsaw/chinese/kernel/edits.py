@@ -79,6 +79,13 @@ def add_user_word(
         dictionary.store(SPLITS, points, length, 1, NO_TAG)
 
 
+@cython.ccall
+def as_word(word: object) -> Any:
+    """A word as a line of a file gives it, without the line end, a byte order mark or other white space."""
+    text: Any = as_text(word)
+    return text.lstrip("\ufeff").strip()
+
+
 def joining_frequency(dictionary: Dictionary, word: object) -> int:
     word = as_text(word)
     return suggest(dictionary, text_of(word))
@@ -87,7 +94,8 @@ def joining_frequency(dictionary: Dictionary, word: object) -> int:
 @cython.ccall
 def with_word(dictionary: Dictionary, word: object, frequency: Any, tag: object) -> Dictionary:
     """`dictionary` with a word added, or a copy if it has readers. A frequency of None is worked out."""
-    spelling: WordPoints = WordPoints(word)
+    spelling: WordPoints = WordPoints(as_word(word))
+    tag = as_word(tag) if tag else None
     number: u64 = NO_FREQUENCY if frequency is None else min(frequency, LARGEST_TOTAL + 1)
     dictionary = dictionary.copy() if dictionary.readers else dictionary
     add_user_word(dictionary, spelling.points, spelling.length, number, dictionary.tag_for(tag, True))

@@ -27,6 +27,7 @@ if not cython.compiled:
 
 NO_TERM = declare(cython.const[size], -1)
 DAMPING = declare(cython.const[cython.double], 0.85)
+FEW_KEYWORDS = declare(cython.const[size], 64)
 PASSES = declare(cython.const[size], 10)
 IDF_SCALE = declare(cython.const[cython.double], 1e12)  # a `Dictionary` holds an IDF times this
 globals().update(IDF_SCALE=IDF_SCALE)
@@ -174,9 +175,29 @@ class Terms:
         term: size
         for place, term in enumerate(order):
             standings[place].weight, standings[place].place = self.terms[term].weight, place
-        qsort(standings, count, sizeof(Standing), compare_standings)
-        count = min(top, count) if top > 0 else count + top
-        return [(self.keys[order[standings[place].place]], standings[place].weight) for place in range(count)]
+        wanted: size = min(top, count) if top > 0 else count + top
+        if 0 < wanted <= FEW_KEYWORDS:
+            sort_best(standings, count, wanted)
+        else:
+            qsort(standings, count, sizeof(Standing), compare_standings)
+        return [
+            (self.keys[order[standings[place].place]], standings[place].weight) for place in range(wanted)
+        ]
+
+
+@cfunc
+@inline
+@exceptval(check=False)
+def sort_best(standings: pointer[Standing], count: size, wanted: size) -> cython.void:
+    """Bring the `wanted` best to the front in order, by insertion, and spoil the rest."""
+    index: size
+    for index in range(1, count):
+        standing: Standing = standings[index]
+        gap: size = min(index, wanted)
+        while gap and standings[gap - 1].weight < standing.weight:
+            standings[gap] = standings[gap - 1]
+            gap -= 1
+        standings[gap] = standing
 
 
 @cfunc
@@ -214,7 +235,7 @@ def idf_of(word: object, idf: Any, median: cython.double) -> cython.double:
     points = declare(u32[32])  # the table has no word as long
     length: size = read_points(address(text), points, 32)
     node: u32 = descend(address(table.trie), WORDS, points, length)
-    scaled: u64 = table.frequencies[rank_of(address(table.trie), node)]
+    scaled: u64 = table.trie.frequencies[rank_of(address(table.trie), node)]
     return scaled / IDF_SCALE if scaled else median
 
 
