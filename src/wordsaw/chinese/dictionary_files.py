@@ -66,13 +66,13 @@ def with_user_words(dictionary: Dictionary, name: str, text: str) -> Dictionary:
             doubts.append(f"line {entries.line}: {doubt}")
         return words
 
-    dictionary = dictionary.copy()
+    edited: Dictionary = dictionary.copy()
     with entries_of(name, text) as entries:
-        entries.add_user_words(dictionary, read)
+        entries.add_user_words(edited, read)
     if doubts:
         from wordsaw.advice import warn
 
         more = f"; and {len(doubts) - MOST_DOUBTS_SHOWN:,} more" * (len(doubts) > MOST_DOUBTS_SHOWN)
         fix = "Write each line as the word, a whole number and a tag, with spaces or tabs between them."
         warn(f"{name}, {'; '.join(doubts[:MOST_DOUBTS_SHOWN])}{more}. {fix}")
-    return dictionary
+    return edited

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from wordsaw.chinese._segmenter import WITH_POSITIONS, Dictionary, cut_block
 from wordsaw.chinese.shipped import shipped_tagger
-from wordsaw.columns.ragged import WORD_LANES, Ragged, RaggedSpans, RaggedWords, validity_bitmap, view
+from wordsaw.columns.ragged import (
+    WORD_LANES,
+    Ragged,
+    RaggedBuffers,
+    RaggedSpans,
+    RaggedWords,
+    validity_bitmap,
+    view,
+)
 from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.columns.threads import GRAIN, Layout, run
 
@@ -33,11 +41,13 @@ class RaggedRecords(Ragged[Record]):
         self.words, self._beside = words, beside
 
     @property
-    def values(self) -> Any:
-        raise AttributeError("these rows have several fields. Take one first, as in `rows.words.values`.")
+    def values(self) -> "NDArray[np.object_]":  # type: ignore[override]
+        """Those of `words`."""
+        return self.words.values
 
-    def buffers(self) -> Any:
-        raise TypeError("these rows have several fields. Take one first, as in `rows.words.buffers()`.")
+    def buffers(self) -> RaggedBuffers:
+        """Those of `words`."""
+        return self.words.buffers()
 
     def _lists(self, start: int, stop: int) -> list[list[Record]]:
         splits = memoryview(self._splits).cast("q")
