@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordsaw.cli._lines import Numbers, Pieces, Words, spell_lines
+from wordsaw.cli._lines import NumberField, TokenField, WordField, spell_lines
 from wordsaw.cli.output import write_json, write_lines, write_rows
 from wordsaw.cli.terminal.screen import visible
 from wordsaw.columns._kernel import Buffer
@@ -34,21 +34,21 @@ def spelled(*fields):
 
 def words_field(rows, frame, quoted):
     words = [word.encode() for word in flat(rows)]
-    return Words(b"".join(words), ends(rows), frame, ends(words), quoted)
+    return WordField(b"".join(words), ends(rows), frame, ends(words), quoted)
 
 
 @given(st.lists(st.lists(NUMBERS)))
 def test_numbers_are_spelled_as_python_does(rows):
-    field = Numbers(array("i", flat(rows)), ends(rows), PLAIN, False, False)
+    field = NumberField(array("i", flat(rows)), ends(rows), PLAIN, False, False)
     assert spelled(field) == "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
 
 @given(st.lists(st.lists(st.tuples(NUMBERS, NUMBERS).map(list))))
 def test_spans_are_pairs_in_json_and_have_a_colon_in_plain_lines(rows):
     values = array("i", flat(flat(rows)))
-    as_json = spelled(Numbers(values, ends(rows), JSON, True, True))
+    as_json = spelled(NumberField(values, ends(rows), JSON, True, True))
     assert list(map(json.loads, as_json.splitlines())) == rows
-    plain = spelled(Numbers(values, ends(rows), PLAIN, True, False))
+    plain = spelled(NumberField(values, ends(rows), PLAIN, True, False))
     assert plain.splitlines() == [" ".join(f"{start}:{end}" for start, end in row) for row in rows]
 
 
@@ -67,13 +67,13 @@ def test_lines_longer_than_a_page_and_many_pages_lose_nothing():
 @pytest.mark.parametrize("splits", [[], [0, 3], [-1, 1], [0, 2, 1]])
 def test_splits_beyond_the_values_are_refused(splits):
     with pytest.raises(ValueError, match="row splits"):
-        Numbers(array("i", [1, 2]), array("q", splits), PLAIN, False, False)
+        NumberField(array("i", [1, 2]), array("q", splits), PLAIN, False, False)
 
 
 @pytest.mark.parametrize("number", [-1, 1])
 def test_an_id_without_a_token_is_refused(number):
     with pytest.raises(ValueError, match="has no token"):
-        spelled(Pieces(array("i", [number]), array("q", [0, 1]), PLAIN, ("a",), False))
+        spelled(TokenField(array("i", [number]), array("q", [0, 1]), PLAIN, ("a",), False))
 
 
 def test_ragged_ids_and_words_are_written_line_by_line(capsys):

@@ -9,7 +9,7 @@ from random import Random
 from loop import fuzz
 
 from wordsaw.cli import reading
-from wordsaw.cli._lines import Numbers, Pieces, Words, spell_lines
+from wordsaw.cli._lines import NumberField, TokenField, WordField, spell_lines
 
 CHARACTERS = 'ab "\\\0\x1f\x7fé北😀\r\ufeff'
 FRAGMENTS = [b"\n", b"\r\n", b"\xef\xbb\xbf", b"\xff", b"\xe5\x8c", *(sign.encode() for sign in CHARACTERS)]
@@ -39,11 +39,11 @@ def random_field(random: Random, count: int) -> tuple[object, list]:
     items = [item for row in rows for item in row]
     if kind == "words":
         utf8 = [item.encode() for item in items]
-        return Words(b"".join(utf8), ends(rows), frame, ends(utf8), True), rows
+        return WordField(b"".join(utf8), ends(rows), frame, ends(utf8), True), rows
     if kind == "pieces":
-        return Pieces(bytes(array("I", map(tokens.index, items))), ends(rows), frame, tokens, True), rows
+        return TokenField(bytes(array("I", map(tokens.index, items))), ends(rows), frame, tokens, True), rows
     values = [value for pair in items for value in pair] if kind == "spans" else items
-    return Numbers(bytes(array("I", values)), ends(rows), frame, kind == "spans", True), rows
+    return NumberField(bytes(array("I", values)), ends(rows), frame, kind == "spans", True), rows
 
 
 def spell(random: Random) -> None:
@@ -61,9 +61,9 @@ def spell_damaged(random: Random) -> None:
 
     values, frame = random.randbytes(random.randrange(64)), (b"", b" " * random.randrange(3), b"")
     makers = [
-        lambda: Numbers(values, splits(), frame, random.random() < 0.5, False),
-        lambda: Pieces(bytes(byte & 1 for byte in values), splits(), frame, ("a", None), False),
-        lambda: Words(values, splits(), frame, splits(), random.random() < 0.5),
+        lambda: NumberField(values, splits(), frame, random.random() < 0.5, False),
+        lambda: TokenField(bytes(byte & 1 for byte in values), splits(), frame, ("a", None), False),
+        lambda: WordField(values, splits(), frame, splits(), random.random() < 0.5),
     ]
     try:
         spell_lines([random.choice(makers)() for _ in range(random.randint(1, 2))], len)

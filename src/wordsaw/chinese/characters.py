@@ -1,12 +1,16 @@
 """Chinese text by character: the test for one, the split into them, and the tokens that BLEU counts."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from wordsaw.chinese._spacing import BleuSplit, CharacterSplit
 from wordsaw.columns._kernel import Rewriting
 from wordsaw.columns.forms import column_form
+
+if TYPE_CHECKING:
+    from wordsaw.columns.texts import TextContainer
 
 _SHARED_RANGES = (
     (0x2E80, 0x2FDF),  # radicals
@@ -46,6 +50,14 @@ def is_chinese_char(char: str, sacrebleu: bool = False) -> bool:
     return bisect_right(_SACREBLEU_EDGES if sacrebleu else _INTENDED_EDGES, ord(char)) % 2 == 1
 
 
+@overload
+def split_chars(text: str, sacrebleu: bool = ..., *, threads: int | None = ...) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def split_chars(
+    text: "TextContainer", sacrebleu: bool = ..., *, threads: int | None = ...
+) -> "TextContainer": ...
+@overload
+def split_chars(text: Iterable[str], sacrebleu: bool = ..., *, threads: int | None = ...) -> list[str]: ...
 @column_form()
 def split_chars(text: Any, sacrebleu: bool = False, *, threads: int | None = None) -> Any:
     """`text`, stripped, with a space on each side of every Chinese character.
@@ -59,6 +71,12 @@ def split_chars(text: Any, sacrebleu: bool = False, *, threads: int | None = Non
     return _character_split(sacrebleu).apply(text, threads)
 
 
+@overload
+def bleu_tokenize(text: str, *, threads: int | None = ...) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def bleu_tokenize(text: "TextContainer", *, threads: int | None = ...) -> "TextContainer": ...
+@overload
+def bleu_tokenize(text: Iterable[str], *, threads: int | None = ...) -> list[str]: ...
 @column_form()
 def bleu_tokenize(text: Any, *, threads: int | None = None) -> Any:
     """The tokens of sacreBLEU's `zh` tokenizer, joined by single spaces. It takes what `split_chars` takes.

@@ -1,5 +1,5 @@
 from wordsaw.cli.kernel.fields import Field as Field
-from wordsaw.cli.kernel.fields import Numbers as Numbers
-from wordsaw.cli.kernel.fields import Pieces as Pieces
-from wordsaw.cli.kernel.fields import Words as Words
+from wordsaw.cli.kernel.fields import NumberField as NumberField
+from wordsaw.cli.kernel.fields import TokenField as TokenField
+from wordsaw.cli.kernel.fields import WordField as WordField
 from wordsaw.cli.kernel.fields import spell_lines as spell_lines

@@ -71,16 +71,16 @@ def write_json(values: Iterable[object]) -> None:
 
 def write_rows(rows: "Ragged[int] | Ragged[str]", as_json: bool, separator: str = " ") -> None:
     """Write each row of ids or of words as one line: joined, or as a JSON array."""
-    from wordsaw.cli._lines import Numbers, Words, spell_lines
+    from wordsaw.cli._lines import NumberField, WordField, spell_lines
 
     frame = (b"[", b",", b"]") if as_json else (b"", separator.encode(), b"")
     values, row_splits, word_ends = rows.buffers()
     if word_ends is None:
-        spell_lines([Numbers(values, row_splits, frame, False, as_json)], write_bytes)
+        spell_lines([NumberField(values, row_splits, frame, False, as_json)], write_bytes)
     elif not as_json and has_line_end(b"".join([values, separator.encode()])):
         write_lines(separator.join(map(str, row)) for row in rows)
     else:
-        spell_lines([Words(values, row_splits, frame, word_ends, as_json)], write_bytes)
+        spell_lines([WordField(values, row_splits, frame, word_ends, as_json)], write_bytes)
 
 
 def has_line_end(utf8: bytes) -> bool:

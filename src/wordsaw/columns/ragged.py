@@ -16,14 +16,16 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     Item = typing_extensions.TypeVar("Item", default=int)
+    Int64s = NDArray[np.int64]
 else:
-    Item = TypeVar("Item")
+    Item, Int64s = TypeVar("Item"), Any
 
 #: The lanes of `Ragged`: int32 values, and row splits.
 ID_LANES: Layout = ((4, -1), (8, 0))
 #: The lanes of `RaggedWords`: UTF-8, the end of each word in it, and row splits.
 WORD_LANES: Layout = ((1, -1), (8, 0), (8, 1))
 PICKLE_VERSION = 1
+NO_ROWS: frozenset[int] = frozenset()
 
 
 class RaggedBuffers(NamedTuple):
@@ -37,8 +39,8 @@ class RaggedBuffers(NamedTuple):
 class PaddedRows(NamedTuple):
     """Rows of one length, as int64 arrays."""
 
-    values: "NDArray[np.int64]"
-    mask: "NDArray[np.int64]"  #: 1 for an item and 0 for padding
+    values: Int64s
+    mask: Int64s  #: 1 for an item and 0 for padding
 
 
 class Ragged(Generic[Item]):
@@ -57,7 +59,7 @@ class Ragged(Generic[Item]):
     ) -> None:
         """Share contiguous buffers of int32 values and int64 row splits."""
         self._values, self._splits = values, row_splits
-        self._null_rows = frozenset(null_rows)
+        self._null_rows = frozenset(null_rows) if len(null_rows) else NO_ROWS
         self._word_ends: ReadableBuffer | None = None
 
     @property
@@ -66,7 +68,7 @@ class Ragged(Generic[Item]):
         return view(self._values, "int32")
 
     @property
-    def row_splits(self) -> "NDArray[np.int64]":
+    def row_splits(self) -> Int64s:
         """Where each row starts in `values`, and where the last one ends. It is read-only."""
         return view(_read_only(self._splits), "int64")
 
@@ -155,7 +157,7 @@ class Ragged(Generic[Item]):
             return
         if state["version"] > PICKLE_VERSION:
             raise ValueError("this Ragged was pickled by a newer wordsaw. Upgrade wordsaw to open it.")
-        self.__class__ = {kind._kind: kind for kind in (Ragged, RaggedSpans, RaggedWords)}[state["kind"]]
+        self.__class__ = {"ids": Ragged, "spans": RaggedSpans, "words": RaggedWords}[state["kind"]]
         Ragged.__init__(self, bytearray(state["values"]), state["row_splits"], state["null_rows"])
         self._word_ends = state["word_ends"]
 

@@ -1,9 +1,12 @@
 """What counts as a column of texts. `Texts` reads any of them in place."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from wordsaw.columns._kernel import Texts as Texts
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class ArrowArrayLike(Protocol):
@@ -16,6 +19,11 @@ class ArrowStreamLike(Protocol):
 
 #: A list, tuple, NumPy array or other iterable of `str`, or an Arrow string column (pyarrow, Polars, pandas).
 TextsLike: TypeAlias = Iterable[str | None] | ArrowArrayLike | ArrowStreamLike
+if TYPE_CHECKING:
+    #: What an operation from texts to texts hands back as the same type.
+    TextContainer = TypeVar(
+        "TextContainer", bound=list[Any] | tuple[Any, ...] | NDArray[Any] | ArrowArrayLike | ArrowStreamLike
+    )
 
 
 def is_arrow(texts: object) -> bool:

@@ -1,17 +1,28 @@
 """Lower and upper case, for one string or a whole column."""
 
 import os
-from typing import Any, Literal, TypeAlias
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
+from wordsaw.checks import one_of
 from wordsaw.columns._kernel import Rewriting
 from wordsaw.columns.forms import column_form
 from wordsaw.unicode._case import Case, changes_of
+
+if TYPE_CHECKING:
+    from wordsaw.columns.texts import TextContainer
 
 Mode: TypeAlias = Literal["full", "simple", "ascii"]
 MODES = ("full", "simple", "ascii")
 SIMPLE_CASE = os.path.join(os.path.dirname(__file__), "data", "simple_case.txt")
 
 
+@overload
+def lower(texts: str, mode: Mode = ..., *, threads: int | None = ...) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def lower(texts: "TextContainer", mode: Mode = ..., *, threads: int | None = ...) -> "TextContainer": ...
+@overload
+def lower(texts: Iterable[str], mode: Mode = ..., *, threads: int | None = ...) -> list[str]: ...
 @column_form()
 def lower(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
     """`texts` in lower case, in the same kind and shape of container. Nulls stay null.
@@ -26,6 +37,12 @@ def lower(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any
     return LOWER[mode].apply(texts, threads)
 
 
+@overload
+def upper(texts: str, mode: Mode = ..., *, threads: int | None = ...) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def upper(texts: "TextContainer", mode: Mode = ..., *, threads: int | None = ...) -> "TextContainer": ...
+@overload
+def upper(texts: Iterable[str], mode: Mode = ..., *, threads: int | None = ...) -> list[str]: ...
 @column_form()
 def upper(texts: Any, mode: Mode = "full", *, threads: int | None = None) -> Any:
     """`texts` in upper case. It takes what `lower` takes.
@@ -43,8 +60,7 @@ class _Conversions(dict[str, Rewriting]):
         self.direction = direction
 
     def __missing__(self, mode: str) -> Rewriting:
-        if mode not in MODES:
-            raise ValueError(f"mode must be 'full', 'simple' or 'ascii', not {mode!r}")
+        one_of(MODES, "mode", mode)
         lowers = self.direction == "lower"
         if mode == "ascii":
             twin = f"ascii_{self.direction}"  # it shares the offsets, as no length changes

@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
 
 
 def write(tok: "Tokenizer", blocks: Iterable[list[str]], fields: list[str], args: Namespace) -> None:
-    from wordsaw.cli._lines import Field, Numbers, Pieces, spell_lines
+    from wordsaw.cli._lines import Field, NumberField, TokenField, spell_lines
 
     tokens = spelled_tokens(tok, args.json) if "pieces" in fields else ()
     frame = dict(zip(fields, frames(fields, args.json), strict=True))
@@ -71,11 +71,11 @@ def write(tok: "Tokenizer", blocks: Iterable[list[str]], fields: list[str], args
         ids, spans = encode(tok, texts, "spans" in fields, args)
         parts: list[Field] = []
         if "pieces" in fields:
-            parts.append(Pieces(ids.values, ids.row_splits, frame["pieces"], tokens, args.json))
+            parts.append(TokenField(ids.values, ids.row_splits, frame["pieces"], tokens, args.json))
         if "ids" in fields:
-            parts.append(Numbers(ids.values, ids.row_splits, frame["ids"], False, args.json))
+            parts.append(NumberField(ids.values, ids.row_splits, frame["ids"], False, args.json))
         if spans is not None:
-            parts.append(Numbers(spans.values, spans.row_splits, frame["spans"], True, args.json))
+            parts.append(NumberField(spans.values, spans.row_splits, frame["spans"], True, args.json))
         spell_lines(parts, write_bytes)
 
 

@@ -4,40 +4,16 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, pointer
-from cython.cimports.cpython.buffer import PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
+
+from wordsaw.columns._kernel import check_splits
 
 if not cython.compiled:
     from wordsaw.cli.kernel.spelling import spell_bytes, spell_json_string, spell_number
-    from wordsaw.columns.kernel.native import Bytes, i64, size, u32
+    from wordsaw.columns.kernel.native import Bytes, Memory, i64, memory_of, size, u32
 
 PAGE_BYTES = declare(cython.const[size], 1 << 17)
 SLACK = declare(cython.const[size], 32)  # for the longest number, or the quotes of a string
-
-
-@cclass
-class HeldBuffer:
-    """Holds an object's buffer in place."""
-
-    view: cython.Py_buffer
-
-    def __init__(self, owner: object) -> None:
-        PyObject_GetBuffer(owner, address(self.view), PyBUF_SIMPLE)
-
-    def __dealloc__(self) -> None:
-        PyBuffer_Release(address(self.view))
-
-
-@cfunc
-def checked_bounds(ends: HeldBuffer, items: size) -> pointer[i64]:
-    bounds: pointer[i64] = cast(pointer[i64], ends.view.buf)
-    last: size = ends.view.len // 8 - 1
-    ordered: cython.bint = last >= 0 and bounds[0] >= 0 and bounds[last] <= items
-    for index in range(last):
-        ordered &= bounds[index] <= bounds[index + 1]
-    if not ordered:
-        raise ValueError("the row splits are out of order or beyond the values")
-    return bounds
 
 
 @cython.final
@@ -82,8 +58,8 @@ class Page:
 class Field:
     """A part of each line: `opening`, a row's items with `separator` between them, and `closing`."""
 
-    values: HeldBuffer
-    splits: HeldBuffer
+    held: list[memoryview]
+    values: Memory
     bounds: pointer[i64]
     rows: size
     opening: bytes
@@ -92,9 +68,16 @@ class Field:
     quoted: cython.bint
 
     @cfunc
+    def hold(self, owner: Any) -> Memory:
+        """The bytes of `owner`, which stay in place for as long as this field lives."""
+        self.held = [*(self.held or ()), memoryview(owner)]
+        return memory_of(owner)
+
+    @cfunc
     def take_rows(self, row_splits: object, items: size, frame: tuple[bytes, bytes, bytes]) -> Any:
-        self.splits = HeldBuffer(row_splits)
-        self.bounds, self.rows = checked_bounds(self.splits, items), self.splits.view.len // 8 - 1
+        splits: Memory = self.hold(row_splits)
+        check_splits(row_splits, items)
+        self.bounds, self.rows = cast(pointer[i64], splits.data), splits.length // 8 - 1
         self.opening, self.separator, self.closing = frame
 
     @cfunc
@@ -117,20 +100,20 @@ class Field:
 
 
 @cclass
-class Numbers(Field):
+class NumberField(Field):
     """Integers of 32 bits that are not negative. With `pairs` an item is two: `1:4`, or `quoted`, `[1,4]`."""
 
     pairs: cython.bint
 
     def __init__(self, values: Any, row_splits: Any, frame: Any, pairs: bool, quoted: bool) -> None:
-        self.values, self.pairs, self.quoted = HeldBuffer(values), pairs, quoted
-        self.take_rows(row_splits, self.values.view.len // (8 if pairs else 4), frame)
+        self.values, self.pairs, self.quoted = self.hold(values), pairs, quoted
+        self.take_rows(row_splits, self.values.length // (8 if pairs else 4), frame)
         if len(self.separator) != 1:
             raise ValueError("numbers are separated by one ASCII character")
 
     @cfunc
     def spell_items(self, page: Page, start: size, stop: size) -> Any:
-        numbers: pointer[u32] = cast(pointer[u32], self.values.view.buf)
+        numbers: pointer[u32] = cast(pointer[u32], self.values.data)
         separator: cython.char = cast(cython.p_char, self.separator)[0]
         out: Bytes = page.room((stop - start) * (24 if self.pairs else 11))
         for index in range(start, stop):
@@ -149,18 +132,18 @@ class Numbers(Field):
 
 
 @cclass
-class Pieces(Field):
+class TokenField(Field):
     """The token of each id. `quoted` ones are JSON strings."""
 
     tokens: tuple  # type: ignore[type-arg]
 
     def __init__(self, ids: Any, row_splits: Any, frame: Any, tokens: Any, quoted: bool) -> None:
-        self.values, self.tokens, self.quoted = HeldBuffer(ids), tokens, quoted
-        self.take_rows(row_splits, self.values.view.len // 4, frame)
+        self.values, self.tokens, self.quoted = self.hold(ids), tokens, quoted
+        self.take_rows(row_splits, self.values.length // 4, frame)
 
     @cfunc
     def spell_items(self, page: Page, start: size, stop: size) -> Any:
-        ids: pointer[u32] = cast(pointer[u32], self.values.view.buf)
+        ids: pointer[u32] = cast(pointer[u32], self.values.data)
         length: size = 0
         for index in range(start, stop):
             if ids[index] >= len(self.tokens):
@@ -170,20 +153,21 @@ class Pieces(Field):
 
 
 @cclass
-class Words(Field):
+class WordField(Field):
     """Strings that lie end to end as UTF-8. `quoted` ones are JSON strings."""
 
-    ends: HeldBuffer
     word_bounds: pointer[i64]
 
     def __init__(self, utf8: Any, row_splits: Any, frame: Any, word_ends: Any, quoted: bool) -> None:
-        self.values, self.ends, self.quoted = HeldBuffer(utf8), HeldBuffer(word_ends), quoted
-        self.word_bounds = checked_bounds(self.ends, self.values.view.len)
-        self.take_rows(row_splits, self.ends.view.len // 8 - 1, frame)
+        self.values, self.quoted = self.hold(utf8), quoted
+        ends: Memory = self.hold(word_ends)
+        check_splits(word_ends, self.values.length)
+        self.word_bounds = cast(pointer[i64], ends.data)
+        self.take_rows(row_splits, ends.length // 8 - 1, frame)
 
     @cfunc
     def spell_items(self, page: Page, start: size, stop: size) -> Any:
-        utf8: Bytes = cast(Bytes, self.values.view.buf)
+        utf8: Bytes = self.values.data
         for index in range(start, stop):
             first: size = self.word_bounds[index]
             self.spell_string(page, utf8 + first, self.word_bounds[index + 1] - first, index == stop - 1)

@@ -202,7 +202,7 @@ class Categories(ArrowRows):
 
 
 @cfunc
-def empty_source(schema: pointer[ArrowSchema]) -> ArrowRows:
+def empty_source(schema: pointer[ArrowSchema]) -> ArrowRows | None:
     """A source of the class that reads this layout, or None if it is not text."""
     layout: cython.p_const_char = schema.format
     if schema.dictionary:
@@ -218,8 +218,8 @@ def empty_source(schema: pointer[ArrowSchema]) -> ArrowRows:
 def arrow_source(
     owner: object, first: size, schema: pointer[ArrowSchema], array: pointer[ArrowArray]
 ) -> Source:
-    source: ArrowRows = empty_source(schema)
-    if array.length < 0 or array.offset < 0:
+    source: ArrowRows | None = empty_source(schema)
+    if source is None or array.length < 0 or array.offset < 0:
         raise damaged("its length or offset is negative")
     source.owner, source.first, source.count, source.offset = owner, first, array.length, array.offset
     row: size
@@ -235,7 +235,7 @@ def arrow_source(
 @cfunc
 def add_chunk(sources: list[Source], schema: object, array: object) -> cython.void:
     """Add the rows in a capsule to those of the chunks before it, unless there are none."""
-    last: Source = sources[len(sources) - 1] if sources else None
+    last: Source | None = sources[len(sources) - 1] if sources else None
     if not schema_in(schema).release or not array_in(array).release:
         raise damaged("another reader has taken its buffers")
     if not array_in(array).length:

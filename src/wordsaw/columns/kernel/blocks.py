@@ -43,6 +43,12 @@ class Buffer:
     def __getbuffer__(self, view: pointer[cython.Py_buffer], flags: cython.int) -> None:
         PyBuffer_FillInfo(view, self, self.data, self.length, False, flags)
 
+    if not cython.compiled:
+
+        def __buffer__(self, flags: int) -> memoryview:
+            """The same, as type checkers know it."""
+            raise NotImplementedError
+
     def __reduce__(self) -> Any:
         return Buffer, (cast(cython.p_char, self.data)[: self.length],)
 

@@ -48,7 +48,7 @@ class Rewriting:
 
     def utf8(self, text: bytes) -> bytes:
         """The result for one text that is in UTF-8."""
-        return bytes(run(self.to_utf8, Texts(Utf8Text(text)), UTF8_LANES, 1)[0])  # type: ignore[call-overload]
+        return bytes(run(self.to_utf8, Texts(Utf8Text(text)), UTF8_LANES, 1)[0])
 
     def item(self, item: Any, place: tuple[int, ...]) -> Any:
         """The result for what is not text, at `place` in nested lists."""
@@ -64,7 +64,7 @@ class Rewriting:
 
     @cfunc
     def container(self, texts: Any, threads: object, place: tuple[int, ...]) -> object:
-        kind: str = container_kind(type(texts))
+        kind: str = container_kind(type(texts))  # type: ignore[arg-type]
         if kind == "arrow":
             return self.of_arrow(texts, threads)
         if kind == "numpy":

@@ -24,12 +24,15 @@ def check_rows(ends: Memory, start: size, stop: size, items: size) -> pointer[i6
     for row in range(start, stop):
         ordered &= bounds[row] <= bounds[row + 1]
     if not ordered:
-        raise ValueError("the row splits are out of order or beyond the values; they must not be changed")
+        raise ValueError("the row splits are out of order or beyond the values")
     return bounds
 
 
 def check_splits(row_splits: object, items: size) -> None:
+    """Raise an error unless int64 `row_splits` are in order and within `items`."""
     ends: Memory = memory_of(row_splits)
+    if ends.length < 8:
+        raise ValueError("the row splits are empty, but must have at least their start")
     check_rows(ends, 0, ends.length // 8 - 1, items)
 
 

@@ -123,7 +123,7 @@ def sources_of(texts: Any) -> list[Source]:
         return cast(Texts, texts).sources
     if isinstance(texts, Source):
         return [texts]
-    kind: str = container_kind(type(texts))
+    kind: str = container_kind(type(texts))  # type: ignore[arg-type]
     if kind == "arrow":
         return arrow_sources(texts)
     if kind == "numpy":

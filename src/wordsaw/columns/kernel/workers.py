@@ -87,7 +87,7 @@ def run(
 class Workers:
     """Threads take blocks in turn. Whoever finds the next block finished appends it, so none waits."""
 
-    kernel: object
+    kernel: Any
     texts: Texts
     layout: object
     result: Block
@@ -98,7 +98,7 @@ class Workers:
     row: size
     taken: size  # blocks are numbered as they are taken
     appended: size
-    finished: dict[int, Block]  # those that wait for a block before them
+    finished: dict[int, Block | None]  # those that wait for a block before them
     spare: list[Block]
     error: BaseException | None  # the first row's, as on one thread
     failed: size  # the number of its block
@@ -157,7 +157,7 @@ class Workers:
         return block
 
     @cfunc
-    def finish(self, number: size, block: Block) -> cython.void:
+    def finish(self, number: size, block: Block | None) -> cython.void:
         if number > self.appended:
             self.finished[number] = block
             return
