@@ -16,6 +16,7 @@ from wordsaw.columns.texts import Texts
 from wordsaw.datasets._kernel import SplitLines, count_byte, is_utf8, json_cells, whole_records
 from wordsaw.datasets.costly_words import CostlyWords
 
+BPE, UNIGRAM = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 Workloads = dict[str, Callable[[], Any]]
 
 
@@ -49,6 +50,8 @@ def tokenizing(english: list[str], chinese: list[str], mixed: list[str], short: 
         "scanner._kernel: Chinese, Arrow": partial(of_chinese.encode_batch, as_arrow(chinese), threads=1),
         "scanner._kernel: many languages": partial(of_mixed.encode_batch, mixed, threads=1),
         "scanner._kernel: many languages, Arrow": partial(of_mixed.encode_batch, as_arrow(mixed), threads=1),
+        "scanner._kernel: BPE": partial(load_wordsaw(BPE).encode_batch, english, threads=1),
+        "scanner._kernel: Unigram": partial(load_wordsaw(UNIGRAM).encode_batch, mixed, threads=1),
         "scanner._kernel: offsets": partial(
             call, english, return_offsets_mapping=True, return_tensors="ragged"
         ),

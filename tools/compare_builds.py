@@ -3,8 +3,8 @@
     python tools/compare_builds.py CC=clang
     python tools/compare_builds.py CFLAGS=-O2 --no-counts
 
-The other build lies in build/, so the usual one stays as it is. A ratio above 1 means that the other is better.
-It fails if a speed is below the floor. Counting instructions needs valgrind.
+The other build lies in build/, so the usual one stays as it is. A ratio above 1 favours the other.
+The command fails if a speed is below the floor. Counting instructions needs valgrind.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Runs Python on a build of the kernels whose vector primitives are in plain C, or are NEON on an emulated Arm.
+"""Runs Python on a build of the kernels with the vector primitives in plain C, or on an emulated Arm.
 
     python tools/run_spelling.py plain                          # the kernels' tests
     python tools/run_spelling.py arm -m pytest tests/columns    # any arguments of `python`
@@ -41,7 +41,7 @@ TESTS = [
 
 
 def build(name: str, settings: dict[str, str]) -> Path:
-    """Build the package in build/`name` with these environment variables. Return the folder to import from."""
+    """Build the package in build/`name` with these environment variables. Return the folder to import."""
     base = ROOT / "build" / name
     command = [sys.executable, "setup.py", "-q", "build", "--build-base", base, "--build-lib", base / "lib"]
     subprocess.run(command, cwd=ROOT, env=os.environ | settings, check=True)

@@ -49,9 +49,8 @@ def tokenizer_folder(model: str) -> Path:
     if os.path.isdir(model):
         return Path(model)
     folder = CACHE / "tokenizers" / model
-    for name in TOKENIZER_FILES:
-        if not (folder / name).exists():
-            from huggingface_hub import hf_hub_download
+    if not (folder / "tokenizer.json").exists():
+        from huggingface_hub import snapshot_download
 
-            hf_hub_download(model, name, local_dir=folder)
+        snapshot_download(model, allow_patterns=list(TOKENIZER_FILES), local_dir=folder)
     return folder

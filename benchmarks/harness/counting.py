@@ -22,7 +22,7 @@ def instructions_of(work: Callable[[], object]) -> int:
 
 
 def save_count() -> Path:
-    """A forked child inherits the count, and writes it to a file as it ends. So the two runs share a start."""
+    """A forked child inherits the count, and writes it to a file as it ends. So two runs share a start."""
     child = os.fork()
     if not child:
         os._exit(0)

@@ -133,7 +133,7 @@ def test_ascii_mode_passes_all_other_bytes_through():
 
 
 def test_an_unknown_mode_lists_the_known_ones():
-    with pytest.raises(ValueError, match="'full', 'simple' or 'ascii', not 'utf8'"):
+    with pytest.raises(ValueError, match="'full', 'simple', 'ascii', not 'utf8'"):
         wordsaw.lower("A", "utf8")
 
 

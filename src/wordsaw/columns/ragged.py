@@ -5,7 +5,15 @@ from contextlib import suppress
 from operator import index
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
-from wordsaw.columns._kernel import ArrowColumn, check_splits, has_surrogate, nested_lists, strings
+from wordsaw.checks import at_least
+from wordsaw.columns._kernel import (
+    ArrowColumn,
+    check_splits,
+    has_surrogate,
+    nested_lists,
+    padded_rows,
+    strings,
+)
 from wordsaw.columns._kernel import validity_bitmap as validity_bitmap
 from wordsaw.columns.threads import Layout
 
@@ -86,25 +94,14 @@ class Ragged(Generic[Item]):
         self, fill: int = 0, *, length: int | None = None, left: bool = False, rows: slice = slice(None)
     ) -> PaddedRows:
         """The ids or spans of `rows`, filled up to `length` or to the longest. A null row is all padding."""
-        import numpy
-
-        start, stop, step = rows.indices(len(self))
-        if step != 1:
+        chosen = range(len(self))[rows]
+        if chosen.step != 1:
             raise ValueError(f"rows must be a slice without a step, not {rows}")
         if self._word_ends is not None:
             raise TypeError("only ids and spans can be padded, not words")
-        splits = self.row_splits[start : max(start, stop) + 1]
-        lengths = splits[1:] - splits[:-1]
-        longest = int(lengths.max(initial=0))
-        if length is not None and longest > length:
-            row = start + int(lengths.argmax())
-            raise ValueError(f"row {row} has {longest} items, more than length={length}. Truncate it first.")
-        places = numpy.arange(longest if length is None else length)
-        mask = (places[::-1] if left else places) < lengths[:, None]
-        items = self.values[splits[0] : splits[-1]]
-        values = numpy.full(mask.shape + items.shape[1:], fill, "int64")
-        values[mask] = items
-        return PaddedRows(values, mask.astype("int64"))
+        length = length if length is None else at_least(0, "length", length)
+        pairs = self._kind == "spans"
+        return PaddedRows(*padded_rows(self._values, self._splits, chosen, pairs, fill, length, left))
 
     def __len__(self) -> int:
         return memoryview(self._splits).nbytes // 8 - 1

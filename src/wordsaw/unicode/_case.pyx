@@ -1,5 +1,6 @@
 include "../columns/kernel/native.py"
 include "../columns/kernel/jobs.py"
+include "../columns/kernel/utf8_rules.py"
 include "../columns/kernel/utf8.py"
 include "../columns/kernel/rewriting.py"
 include "kernel/case_tables.py"

@@ -1,5 +1,6 @@
 include "../columns/kernel/native.py"
 include "../columns/kernel/jobs.py"
+include "../columns/kernel/utf8_rules.py"
 include "../columns/kernel/utf8.py"
 include "kernel/point_tables.py"
 include "kernel/form_segments.py"

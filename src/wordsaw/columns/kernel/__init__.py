@@ -1,1 +1,1 @@
-"""The parts of `_kernel.pyx`. Other kernels include `native`, `jobs`, `utf8` and `objects` too."""
+"""The parts of `_kernel.pyx`. Other kernels include `native`, `jobs`, `objects` and the two for UTF-8 too."""

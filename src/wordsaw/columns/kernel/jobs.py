@@ -35,8 +35,7 @@ LaneRef: Any = cython.typedef(pointer[Lane])
 JobRef: Any = cython.typedef(pointer[Job])
 
 # A few short texts take less time to work through than to make into a column.
-FewRows: Any = cython.typedef(Text[256])
-FEW_TEXTS = declare(size, cython.sizeof(FewRows) // cython.sizeof(Text))
+FEW_TEXTS = declare(cython.const[size], 256)
 FEW_CHARACTERS = declare(cython.const[size], 1 << 15)
 
 
@@ -121,14 +120,3 @@ def few_strings(texts: object) -> object:
             return None
         characters += PyUnicode_GET_LENGTH(text)
     return strings if characters <= FEW_CHARACTERS and len(strings) <= FEW_TEXTS else None
-
-
-@cfunc
-def view_strings(strings: tuple[Any, ...], rows: pointer[Text]) -> size:
-    """Fill `rows` from the result of `few_strings`, and return the number of characters."""
-    characters: size = 0
-    row: size
-    for row in range(len(strings)):
-        rows[row] = text_of(strings[row])
-        characters += rows[row].length
-    return characters

@@ -1,4 +1,4 @@
-"""Texts that lie end to end, repacked into the layouts of NumPy and Arrow."""
+"""Rows that lie end to end, repacked into the layouts of NumPy and Arrow."""
 
 import sys
 from typing import Any
@@ -9,7 +9,19 @@ from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, load64, memory_of, size, store64, u64
+    from wordsaw.columns.kernel.lists import check_rows
+    from wordsaw.columns.kernel.native import (
+        Bytes,
+        Memory,
+        i32,
+        i64,
+        load32,
+        load64,
+        memory_of,
+        size,
+        store64,
+        u64,
+    )
 
 # A library that nobody has imported cannot have made the texts, so none is imported to find out.
 loaded_modules = declare(dict, sys.modules)
@@ -39,6 +51,47 @@ def fixed_width_array(points: Any, ends: Any, shape: Any, width: size) -> Any:
         for row in range(count):
             memcpy(rows + 4 * width * row, source + 4 * bounds[row], 4 * (bounds[row + 1] - bounds[row]))
     return result
+
+
+def padded_rows(
+    values: object,
+    row_splits: object,
+    rows: Any,
+    pairs: cython.bint,
+    fill: i64,
+    length: Any,
+    left: cython.bint,
+) -> tuple[Any, Any]:
+    """A range of rows of int32 values, or of `pairs` of them, as an int64 array; and its mask."""
+    start: size = rows.start
+    stop: size = max(start, rows.stop)
+    width: size = 2 if pairs else 1
+    flat: Memory = memory_of(values)
+    bounds: pointer[i64] = check_rows(memory_of(row_splits), start, stop, flat.length // (4 * width))
+    room: size = 0 if length is None else length
+    row: size
+    for row in range(start, stop):
+        count: size = bounds[row + 1] - bounds[row]
+        if count > room and length is not None:
+            raise ValueError(f"row {row} has {count} items, more than length={length}. Truncate it first.")
+        room = max(room, count)
+    import numpy
+
+    padded = numpy.zeros((stop - start, room, 2) if pairs else (stop - start, room), numpy.int64)
+    mask = numpy.zeros((stop - start, room), numpy.int64)
+    if fill:
+        padded.fill(fill)
+    items: pointer[i64] = cast(pointer[i64], memory_of(padded).data)
+    marks: pointer[i64] = cast(pointer[i64], memory_of(mask).data)
+    index: size
+    for row in range(start, stop):
+        count = bounds[row + 1] - bounds[row]
+        first: size = (row - start) * room + (room - count if left else 0)
+        for index in range(count * width):
+            items[first * width + index] = cast(pointer[i32], flat.data)[bounds[row] * width + index]
+        for index in range(count):
+            marks[first + index] = 1
+    return padded, mask
 
 
 @cfunc

@@ -9,13 +9,10 @@ from cython.cimports.wordsaw.columns.cpu import (
     Vector,
     add8,
     both,
-    differing,
     either,
     equal8,
-    excess8,
     greater8,
     load,
-    min8,
     repeat8,
     shift_left16,
     shift_right16,
@@ -36,9 +33,7 @@ if not cython.compiled:
         ONES,
         Bytes,
         Points,
-        Positions,
         load32,
-        load64,
         size,
         store64,
         u8,
@@ -46,13 +41,13 @@ if not cython.compiled:
         u32,
         u64,
     )
+    from wordsaw.columns.kernel.utf8_rules import continuations, leads_from, masked, misplaced, overlong_leads
 
 # In bytes: five steps of three-byte characters, and every place still fits a byte.
 WINDOW = declare(cython.const[size], 240)
 # Character `i` starts at byte `starts[i]`, and `starts[count]` is where the last one ends. A whole vector may
 # be written past the end of each.
 Decoded: Any = cython.struct(points=u32[256], starts=u8[272])
-Window: Any = cython.typedef(Decoded)
 # To start a run takes as long as to decode this many characters of mixed text.
 RUN_COST = declare(cython.const[size], 10)
 ONE_APART = declare(u8[16], [place for place in range(16)])  # noqa: C416
@@ -208,70 +203,6 @@ def write_utf8(out: Bytes, point: u32) -> Bytes:
 @exceptval(check=False)
 def is_continuation(byte: u8) -> cython.bint:
     return byte & 0xC0 == 0x80
-
-
-# The rest works on 16 bytes at a time. A rule's answer for each byte is the top bit of its result.
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def masked(sixteen: Vector, mask: u8) -> Vector:
-    return both(sixteen, repeat8(mask))
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def continuations(sixteen: Vector) -> Vector:
-    return greater8(repeat8(0xC0), sixteen)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def leads_from(sixteen: Vector, lead: u8) -> Vector:
-    """The bytes that are at least `lead`, which is above 0x80."""
-    return excess8(sixteen, repeat8(lead - 0x80))
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def misplaced(at: Bytes) -> Vector:
-    """The bytes that cannot follow the three before them. `never_valid` has the remaining rules."""
-    here: Vector = load(at)
-    last: Vector = load(at - 1)
-    of_long: Vector = either(leads_from(load(at - 2), 0xE0), leads_from(load(at - 3), 0xF0))
-    must_continue: Vector = either(leads_from(last, 0xC0), of_long)
-    # E0 80..9F is overlong, and ED A0..BF is a surrogate.
-    forbidden: Vector = either(repeat8(0xE0), min8(masked(here, 0x20), repeat8(0x0D)))
-    return either(differing(must_continue, continuations(here)), equal8(last, forbidden))
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def overlong_leads(sixteen: Vector) -> Vector:
-    return equal8(masked(sixteen, 0xFE), repeat8(0xC0))
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def never_valid(at: Bytes) -> Vector:
-    """The bytes that show an overlong form of two or four bytes, or a value beyond U+10FFFF."""
-    here: Vector = load(at)
-    forbidden: Vector = either(
-        repeat8(0xF0), masked(greater8(here, repeat8(0x8F)), 4)
-    )  # F0 80..8F, or F4 90..BF
-    return either(either(overlong_leads(here), leads_from(here, 0xF5)), equal8(load(at - 1), forbidden))
 
 
 @cfunc
@@ -454,45 +385,4 @@ def decode_window(data: Bytes, length: size, left: size, window: pointer[Decoded
         position += decoded_width(decoded)
         count += 1
     window.starts[count] = position
-    return count
-
-
-FLAGS_TO_BITS = declare(cython.const[u64], 0x0102040810204080)  # gathers eight flags in the top byte
-set_bits = declare(u32[2048])  # for each byte, the positions of its set bits
-bit_counts = declare(u8[256])
-
-
-@cfunc
-@exceptval(check=False)
-def list_set_bits() -> cython.void:
-    byte: size
-    bit: size
-    for byte in range(256):
-        for bit in range(8):
-            if byte >> bit & 1:
-                set_bits[8 * byte + bit_counts[byte]] = bit
-                bit_counts[byte] += 1
-
-
-if cython.compiled:
-    list_set_bits()
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def list_flags(flags: Bytes, length: size, places: Positions) -> size:
-    """Write the place of each 1 among `length` flags, and count them. Both lanes need room for eight more."""
-    store64(flags + length, 0)
-    eight = declare(u32[8])  # aliases nothing, so the compiler vectorises its loop
-    count: size = 0
-    place: size
-    bit: size
-    for place in range(0, length, 8):
-        mask: size = load64(flags + place) * FLAGS_TO_BITS >> 56
-        for bit in range(8):
-            eight[bit] = (set_bits + 8 * mask)[bit] + cast(u32, place)
-        memcpy(places + count, eight, 32)
-        count += bit_counts[mask]
     return count

@@ -7,7 +7,7 @@ from cython.cimports.wordsaw.columns.cpu import Vector, either, load, repeat8, t
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u8, u32
-    from wordsaw.columns.kernel.utf8 import misplaced, never_valid
+    from wordsaw.columns.kernel.utf8_rules import misplaced, never_valid
 
 STRETCH = declare(cython.const[size], 128)  # bytes that are judged together
 

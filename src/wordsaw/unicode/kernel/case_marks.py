@@ -18,7 +18,7 @@ from cython.cimports.wordsaw.columns.cpu import (
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import ONES, Bytes, load64, size, store64, u8, u16, u64
-    from wordsaw.columns.kernel.utf8 import leads_from, masked, misplaced
+    from wordsaw.columns.kernel.utf8_rules import leads_from, masked, misplaced
 
 
 @cfunc
