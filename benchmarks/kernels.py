@@ -15,6 +15,7 @@ from wordsaw.cli._lines import NumberField, WordField, spell_lines
 from wordsaw.columns.texts import Texts
 from wordsaw.datasets._kernel import SplitLines, count_byte, is_utf8, json_cells, whole_records
 from wordsaw.datasets.costly_words import CostlyWords
+from wordsaw.datasets.encoded._kernel import MaskRule
 
 BPE, UNIGRAM = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 Workloads = dict[str, Callable[[], Any]]
@@ -33,6 +34,7 @@ def workloads() -> Workloads:
         **rewriting(english, chinese, mixed, short),
         **segmenting(chinese),
         **reading(english, mixed),
+        "datasets.encoded._kernel: masking": masking(),
     }
 
 
@@ -63,6 +65,7 @@ def tokenizing(english: list[str], chinese: list[str], mixed: list[str], short: 
         "tokenizer._chunks: chunk": partial(tok.chunk_spans, document, 64),
         "columns._kernel: lists of ids": ids.to_list,
         "datasets._counting: costly words": partial(costly.add, ids),
+        "columns._kernel: padding": ids.padded,
         "cli._lines: ids": lambda: spell_lines([NumberField(*ids.buffers()[:2], frame, False, True)], len),
         "cli._lines: words": lambda: spell_lines([WordField(utf8, word_splits, frame, word_ends, True)], len),
     }
@@ -90,6 +93,12 @@ def segmenting(chinese: list[str]) -> Workloads:
         "chinese._segmenter: lists": lambda: list(map(segmenter.lcut, chinese)),
         "chinese._segmenter: tags": partial(segmenter.tag_batch, chinese[:300], threads=1),
     }
+
+
+def masking() -> Callable[[], None]:
+    ids = numpy.random.default_rng(0).integers(1000, size=100_000, dtype="int32")
+    rule, batch_splits = MaskRule(bytes(1000), ids.tobytes(), 3, 0.15, 0), numpy.array([0, len(ids)])
+    return partial(rule.apply, ids, None, batch_splits, ids.copy(), ids.copy())
 
 
 def reading(english: list[str], mixed: list[str]) -> Workloads:

@@ -84,7 +84,7 @@ def test_rows_are_padded_on_either_side():
     assert values.tolist() == [[9, 1, 2], [9, 9, 9], [9, 9, 9], [9, 2, 0]]
     assert mask.tolist() == [[0, 1, 1], [0, 0, 0], [0, 0, 0], [0, 1, 1]]
     assert ids().padded(9, rows=slice(2, None)).values.tolist() == [[9, 9], [2, 0]]
-    with pytest.raises(ValueError, match="row 0 has 2 items"):
+    with pytest.raises(ValueError, match="a row of 2 items does not fit the length 1"):
         ids().padded(length=1)
 
 

@@ -7,7 +7,7 @@ from wordsaw.columns.kernel.lists import check_splits as check_splits
 from wordsaw.columns.kernel.lists import has_surrogate as has_surrogate
 from wordsaw.columns.kernel.lists import nested_lists as nested_lists
 from wordsaw.columns.kernel.lists import strings as strings
-from wordsaw.columns.kernel.packing import padded_rows as padded_rows
+from wordsaw.columns.kernel.packing import fill_padded as fill_padded
 from wordsaw.columns.kernel.packing import validity_bitmap as validity_bitmap
 from wordsaw.columns.kernel.sources import Utf8Text as Utf8Text
 from wordsaw.columns.kernel.texts import Texts as Texts

@@ -9,9 +9,9 @@ from wordsaw.checks import at_least
 from wordsaw.columns._kernel import (
     ArrowColumn,
     check_splits,
+    fill_padded,
     has_surrogate,
     nested_lists,
-    padded_rows,
     strings,
 )
 from wordsaw.columns._kernel import validity_bitmap as validity_bitmap
@@ -94,14 +94,24 @@ class Ragged(Generic[Item]):
         self, fill: int = 0, *, length: int | None = None, left: bool = False, rows: slice = slice(None)
     ) -> PaddedRows:
         """The ids or spans of `rows`, filled up to `length` or to the longest. A null row is all padding."""
+        import numpy
+
         chosen = range(len(self))[rows]
         if chosen.step != 1:
             raise ValueError(f"rows must be a slice without a step, not {rows}")
         if self._word_ends is not None:
             raise TypeError("only ids and spans can be padded, not words")
-        length = length if length is None else at_least(0, "length", length)
-        pairs = self._kind == "spans"
-        return PaddedRows(*padded_rows(self._values, self._splits, chosen, pairs, fill, length, left))
+        splits = view(self._splits, "int64")[chosen.start : chosen.start + len(chosen) + 1]
+        if length is None:
+            length = int((splits[1:] - splits[:-1]).max()) if chosen else 0
+        shape, pairs = (len(chosen), at_least(0, "length", length)), self._kind == "spans"
+        values, mask = (
+            numpy.empty((*shape, 2) if pairs else shape, numpy.int64),
+            numpy.empty(shape, numpy.int64),
+        )
+        fill_padded(mask, None, splits, 0, left)
+        fill_padded(values, self._values, 2 * splits if pairs else splits, fill, left)
+        return PaddedRows(values, mask)
 
     def __len__(self) -> int:
         return memoryview(self._splits).nbytes // 8 - 1

@@ -6,6 +6,7 @@ from typing import Any
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.cpython.pyport import PY_SSIZE_T_MAX
 from cython.cimports.libc.string import memcpy
 
 if not cython.compiled:
@@ -53,45 +54,37 @@ def fixed_width_array(points: Any, ends: Any, shape: Any, width: size) -> Any:
     return result
 
 
-def padded_rows(
-    values: object,
-    row_splits: object,
-    rows: Any,
-    pairs: cython.bint,
-    fill: i64,
-    length: Any,
-    left: cython.bint,
-) -> tuple[Any, Any]:
-    """A range of rows of int32 values, or of `pairs` of them, as an int64 array; and its mask."""
-    start: size = rows.start
-    stop: size = max(start, rows.stop)
-    width: size = 2 if pairs else 1
-    flat: Memory = memory_of(values)
-    bounds: pointer[i64] = check_rows(memory_of(row_splits), start, stop, flat.length // (4 * width))
-    room: size = 0 if length is None else length
+def fill_padded(target: object, values: object, row_splits: object, fill: i64, left: cython.bint) -> None:
+    """Write a line of the int64 `target` for each row of int32 `values`. If they are None, each item is 1."""
+    into: Memory = memory_of(target)
+    items: Memory = memory_of(b"" if values is None else values)
+    rows: size = memory_of(row_splits).length // 8 - 1
+    most: size = PY_SSIZE_T_MAX if values is None else items.length // 4
+    bounds: pointer[i64] = check_rows(memory_of(row_splits), 0, rows, most)
+    width: size = into.length // 8 // max(rows, 1)
     row: size
-    for row in range(start, stop):
-        count: size = bounds[row + 1] - bounds[row]
-        if count > room and length is not None:
-            raise ValueError(f"row {row} has {count} items, more than length={length}. Truncate it first.")
-        room = max(room, count)
-    import numpy
+    place: size
+    for row in range(rows):
+        line: pointer[i64] = cast(pointer[i64], into.data) + row * width
+        length: size = bounds[row + 1] - bounds[row]
+        if length > width:
+            raise ValueError(f"a row of {length} items does not fit the length {width}. Truncate it first.")
+        set_all(line if left else line + length, width - length, fill)
+        line += width - length if left else 0
+        if values is None:
+            set_all(line, length, 1)
+        else:
+            for place in range(length):
+                line[place] = cast(pointer[i32], items.data)[bounds[row] + place]
 
-    padded = numpy.zeros((stop - start, room, 2) if pairs else (stop - start, room), numpy.int64)
-    mask = numpy.zeros((stop - start, room), numpy.int64)
-    if fill:
-        padded.fill(fill)
-    items: pointer[i64] = cast(pointer[i64], memory_of(padded).data)
-    marks: pointer[i64] = cast(pointer[i64], memory_of(mask).data)
-    index: size
-    for row in range(start, stop):
-        count = bounds[row + 1] - bounds[row]
-        first: size = (row - start) * room + (room - count if left else 0)
-        for index in range(count * width):
-            items[first * width + index] = cast(pointer[i32], flat.data)[bounds[row] * width + index]
-        for index in range(count):
-            marks[first + index] = 1
-    return padded, mask
+
+@cfunc
+@inline
+@exceptval(check=False)
+def set_all(target: pointer[i64], count: size, value: i64) -> cython.void:
+    place: size
+    for place in range(count):
+        target[place] = value
 
 
 @cfunc

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy
 from numpy.typing import NDArray
 
-from wordsaw.datasets.encoded._kernel import pad_rows
+from wordsaw.columns._kernel import fill_padded
 from wordsaw.datasets.encoded.documents import Documents, joined
 from wordsaw.datasets.encoded.masking import NO_LABEL, Masker
 from wordsaw.datasets.encoded.shares import MASKING, Chance, Share
@@ -126,7 +126,7 @@ class Epoch:
             shape, batch = (stop - start, pack or max(width, 1)), {}
             for name, column in (*columns.items(), ("attention_mask", None)):
                 batch[name] = numpy.empty(shape, "int64")
-                pad_rows(batch[name], column, splits[start : stop + 1], fills.get(name, 0), left)
+                fill_padded(batch[name], column, splits[start : stop + 1], fills.get(name, 0), left)
             if facts.token_types and "token_type_ids" not in batch:
                 batch["token_type_ids"] = numpy.zeros(shape, "int64")
             yield batch
