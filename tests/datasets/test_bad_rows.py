@@ -100,3 +100,10 @@ def test_a_guessed_type_converts_no_value_of_a_later_file(tmp_path, first, later
         list(read_rows(paths, settled(paths, JOB._replace(columns=(None, "id")))))
     with pytest.raises(ValueError, match="column 'id' does not fit"):
         TextDataset(tmp_path).to_arrow().read_all()
+
+
+def test_a_tokenizer_in_a_pipeline_names_the_line_of_a_value_that_is_no_text(tmp_path, tok):
+    rows = TextDataset(write(tmp_path / "a.jsonl", ["a", 7, "b"]))
+    with pytest.raises(InputError, match="line 2: 'text' is int, not text"):
+        list(rows.shuffle().map(tok))
+    assert len(list(rows.filter(lambda text: text != 7).map(tok))) == 2

@@ -70,6 +70,8 @@ NO_DATA = [
     "a.txt.bak",
     "a.bak.txt",
     "a.txt~",
+    "a - Copy (2).txt",
+    "a_backup.txt",
     "a.txt.sha256",
     "a.txt.gz.part",
     "README.txt",
@@ -184,3 +186,8 @@ def test_folders_that_name_a_value_give_a_column(tmp_path, ending):
     rows = TextDataset(tmp_path, types={"year": "int64"}).map(str.lower)
     assert list(rows) == [{"body": "row", "lang": lang, "year": 2026} for lang in values.values()]
     assert list(TextDataset(tmp_path, columns=["lang"])) == [{"lang": lang} for lang in values.values()]
+
+
+def test_an_archive_without_data_is_left_out_of_a_folder(tmp_path):
+    with pytest.warns(UserWarning, match=r"left out images\.zip"):
+        assert texts(put(tmp_path, {"a.txt": "row", "images.zip": zipped({"a.png": b"\x89"})})) == ["row"]

@@ -43,6 +43,11 @@ def test_an_archive_is_read_like_a_folder(read):
             assert read(name, data) == ["one", "two"]
 
 
+@pytest.mark.parametrize("member", ["-", "a.csv.zip"])
+def test_a_member_may_have_its_format_from_the_name_of_the_archive(read, member):
+    assert read("a.csv.zip", zipped({member: b"text\none"})) == ["one"]
+
+
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [

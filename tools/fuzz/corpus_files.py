@@ -1,11 +1,15 @@
 """Fuzzes the readers of corpora: their kernels against plain Python, and whole files, sound and damaged."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+import tarfile
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -13,9 +17,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from loop import fuzz
 
-from wordsaw import TextDataset, Tokenizer
-from wordsaw.datasets._kernel import is_utf8, shifted_ends, whole_records
-from wordsaw.datasets.readers import delimited, lines, tables
+from wordsaw import InputError, TextDataset, Tokenizer
+from wordsaw.datasets._kernel import count_byte, is_utf8, json_cells, next_record, shifted_ends, whole_records
+from wordsaw.datasets.readers import delimited, json_documents, json_lines, lines, tables
+from wordsaw.datasets.readers.base import Reading
+from wordsaw.datasets.readers.formats import read_rows
 from wordsaw.datasets.rows import Lines, to_list
 from wordsaw.datasets.shards import plan
 
@@ -67,6 +73,9 @@ def kernels(random: Random) -> None:
     assert is_utf8(data) == (data.decode(errors="ignore").encode() == data)
     assert Lines(data).units <= len(data)
     assert len(shifted_ends(data, random.getrandbits(40))) == max(len(data) // 8 - 1, 0) * 8
+    assert count_byte(data, 10) == data.count(10)
+    assert json_cells(b"{" + data) >= -1
+    assert next_record(data, random.randint(0, len(data)), ord(","), True)[0] <= len(data)
     end, unclosed, bad = whole_records(data, ord(","), True)
     try:
         list(csv.reader(io.StringIO(data.decode("latin-1"), newline=""), strict=True))
@@ -82,6 +91,9 @@ def saved(random: Random, ending: str, texts: list[str]) -> bytes:
         return "".join(
             json.dumps({"text": line, "n": 1}, ensure_ascii=False) + "\n" for line in texts
         ).encode()
+    if ending == "json":
+        rows = [{"text": line, "in": [{"n": 1}]} for line in texts]
+        return json.dumps(rows, ensure_ascii=random.random() < 0.5, indent=random.choice([None, 1])).encode()
     if ending in ("csv", "tsv"):
         csv.writer(file := io.StringIO(), delimiter=random.choice(",;\t")).writerows(
             [("n", "text"), *enumerate(texts)]
@@ -100,27 +112,43 @@ def saved(random: Random, ending: str, texts: list[str]) -> bytes:
 
 
 def files(random: Random, folder: Path) -> None:
-    for module in (lines, delimited, tables, plan):
+    for module in (lines, delimited, json_documents, json_lines, tables, plan):
         module.BLOCK_BYTES = random.choice([40, 100, 1 << 20])
-    ending = random.choice(["txt", "jsonl", "csv", "tsv", "parquet", "arrow"])
+    ending = random.choice(["txt", "jsonl", "json", "csv", "tsv", "parquet", "arrow"])
     texts = [text(random) for _ in range(random.randint(1, 20))]
     if ending == "txt":
         texts = ["start...", *(f"<{line}>".replace("\n", "") for line in texts)]
     data = saved(random, ending, texts)
+    name = f"case.{ending}"
     if random.random() < 0.2:
-        data = gzip.compress(data)
-    (path := folder / f"case.{ending}").write_bytes(data)
+        with tarfile.open(fileobj=(sink := io.BytesIO()), mode="w") as archive:
+            (entry := tarfile.TarInfo(name)).size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+        name, data = f"{name}.tar", sink.getvalue()
+    if random.random() < 0.3:
+        data = random.choice([gzip.compress, bz2.compress, partial(lzma.compress, preset=0)])(data)
+    (path := folder / name).write_bytes(data)
     expected = [(line, TOKENIZER.encode(line)) for line in texts]
-    assert [(row["text"], row["input_ids"]) for row in TextDataset(path).map(TOKENIZER)] == expected
+    try:
+        assert [(row["text"], row["input_ids"]) for row in TextDataset(path).map(TOKENIZER)] == expected
+    except InputError as error:
+        assert "cannot tell whether the quotes" in str(error), error
     for _ in range(5):
         path.write_bytes(damaged(random, data, keep_size=ending in ("parquet", "arrow")))
         dataset = TextDataset(path, columns=random.choice([None, ["text"]]))
         try:
             rows = list(dataset)
-        except ValueError as error:
+        except InputError as error:
             assert path.name in str(error), error
+            with suppress(InputError):  # a fault of the whole file
+                bad_rows: list = []
+                for _ in read_rows([str(path)], Reading(), bad_rows):
+                    pass
+                assert str(bad_rows[0]).startswith(str(path))
             continue
-        with suppress(LookupError, TypeError):  # the damage may have renamed the column or changed its type
+        with suppress(
+            LookupError, TypeError, InputError
+        ):  # the damage may have renamed the column or changed its type
             assert len(list(dataset.map(TOKENIZER))) == len(rows)
 
 

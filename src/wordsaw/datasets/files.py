@@ -11,11 +11,21 @@ from typing import TypeAlias
 
 from wordsaw.advice import warn
 from wordsaw.datasets.errors import CorpusError
-from wordsaw.datasets.names import is_hidden, names_a_codec, names_an_archive, why_left_out, without_codec
+from wordsaw.datasets.names import (
+    endings,
+    format_by_name,
+    is_hidden,
+    names_a_codec,
+    names_an_archive,
+    original_of,
+    why_left_out,
+    without_codec,
+)
 from wordsaw.datasets.shards.manifest import MANIFEST, SKIPPED, UNFINISHED, checked_shards
 from wordsaw.datasets.unpacking import CHUNK_BYTES, decompressed, members
 
 Paths: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]"
+HIDDEN = "this is hidden"  # which needs no note
 TOKENIZER_FILES = (
     *("vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
     *("config.json", "tokenizer.json", "tokenizer_config.json"),
@@ -39,7 +49,7 @@ def list_files(paths: Paths, any_name: bool = False, without: str | None = None)
 
 def warn_of_left_out(left_out: dict[str, str], place: str) -> None:
     """One warning for each reason. `left_out` has the reason of each name."""
-    for reason in dict.fromkeys(left_out.values()):
+    for reason in dict.fromkeys(why for why in left_out.values() if why != HIDDEN):
         names = [name for name, other in left_out.items() if other == reason]
         shown = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")
         warn(f"left out {shown} in {place}: {reason}")
@@ -132,6 +142,8 @@ class Listing:
         why = why_left_out(path, any_name)
         if name in TOKENIZER_FILES and os.path.exists(os.path.join(folder, "tokenizer_config.json")):
             why = "this is part of a saved tokenizer"
+        elif (original := original_of(name)) != name and os.path.exists(os.path.join(folder, original)):
+            why = "this is a copy of another file"
         if why:
             if os.path.realpath(path) not in self.seen:
                 self.left_out[path] = why
@@ -139,8 +151,8 @@ class Listing:
         self.left_out.pop(path, None)  # `corpus/**` matches a file that its folder has passed over
         if not S_ISREG(os.stat(path).st_mode):  # which raises for a broken link
             raise ValueError(f"{path} is a pipe or device, which cannot be read twice. Save it to a file.")
-        if _lies_unpacked(path):
-            self.left_out[path] = "its content lies unpacked beside it"
+        if why := _why_not_unpacked(path, self.any_name):
+            self.left_out[path] = why
         elif self.is_new(path):
             self.files.append(path)
 
@@ -191,20 +203,33 @@ def _saved_files(folder: str) -> list[str] | None:
     raise CorpusError(state, None, "it does not list the dataset's files, so it is damaged.")
 
 
-def _lies_unpacked(path: str) -> bool:
-    """Whether the first file in an archive or a compressed file also lies where unpacking would put it."""
+def _why_not_unpacked(path: str, any_name: bool) -> str | None:
+    """Why an archive or a compressed file is left out: it holds no data, or that lies unpacked beside it."""
     plain = without_codec(path)
     if not names_an_archive(path) and not (names_a_codec(path) and os.path.isfile(plain)):
-        return False
+        return None
     with suppress(Exception), open(path, "rb") as file:  # reading the file will name what is wrong with it
         content, twins = decompressed(file, path), [plain]
         if names_an_archive(path):
             inside = members(file, content)
-            name, content = next(found for found in inside if not why_left_out(found[0], False))
+            name, content = next(
+                (found for found in inside if not why_not_read(path, found[0], any_name)), ("", b"")
+            )
+            if not name:
+                return "no name in this archive gives a format"
             twins = [os.path.join(home, name) for home in (os.path.dirname(path), os.path.splitext(plain)[0])]
         head = content.read(CHUNK_BYTES)
         for twin in filter(os.path.isfile, twins):
             with open(twin, "rb") as other:
                 if head and other.read(CHUNK_BYTES) == head:
-                    return True
-    return False
+                    return "its content lies unpacked beside it"
+    return None
+
+
+def why_not_read(archive: str, member: str, any_name: bool) -> str | None:
+    """`why_left_out` for a member of an archive. One without an ending has the format of `a.csv.zip`."""
+    if any(map(is_hidden, set(member.split("/")) - {".", ".."})):
+        return HIDDEN
+    if os.path.basename(member) in (SKIPPED, "state.json"):
+        return "this describes the data"
+    return why_left_out(member, any_name or bool(format_by_name(archive) and not endings(member)))

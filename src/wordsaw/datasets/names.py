@@ -30,7 +30,7 @@ ABOUT_THE_DATA = (
     r"|(dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant|metadata|_?manifest)\.json"
 )
 SIDE_FILE = (
-    r".*\.(bak|backup|orig|old|tmp|temp|swp|part|partial|crdownload|incomplete|lock)(\.\w+)?"
+    r".*\.(bak|backup|orig)(\.\w+)?|.*\.(old|tmp|temp|swp|part|partial|crdownload|incomplete|lock)"
     r"|.*\.(md5|sha\d*)(sums?)?(\.txt)?|.*\.(sig|asc|crc|idx)|.*~|~\$.*|#.*#"
 )
 # What may follow the ending of a format: the number of a part, as `split` and others write it.
@@ -79,6 +79,11 @@ def why_left_out(path: str, any_name: bool) -> str | None:
         if ending not in CODEC_ENDINGS and not re.fullmatch(PART_NUMBER, ending):
             break
     return "the name gives no format"
+
+
+def original_of(name: str) -> str:
+    """The name that a copy such as `a - Copy.txt` or `a_backup.txt` was made from. Others stay as they are."""
+    return re.sub(r"(?i)^copy of |[-_ ]+(copy|backup|bak)( \(?\d+\)?)?(?=\.)", "", name)
 
 
 def partitions(path: str) -> dict[str, str | None]:

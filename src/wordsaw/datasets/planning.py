@@ -66,13 +66,17 @@ def _with_needs(
 ) -> tuple[Reading, list[StreamStep]]:
     """The steps up to the first `map` see the files' own columns, so every file must have those they use."""
     needed: list[str | None] = [reading.column] if "." in (reading.column or "") else []
-    users, steps = [], list(steps)
+    users, steps, all_rows = [], list(steps), reading.columns is None
     for number, step in enumerate(steps):
         if isinstance(step, CALLING) and not getattr(step, "whole_row", False):
-            needed += [step.column, step.pair] if isinstance(step, Encode) and step.pair else [step.column]
+            used = (step.column, step.pair) if isinstance(step, Encode) and step.pair else (step.column,)
+            needed += used
             users += [number] * (step.column is None)
+            if all_rows and isinstance(step, Encode):  # so a value that is no text is named by its line
+                reading = reading._replace(texts=used)
         if not isinstance(step, (Filter, Skip, Take, Shard, Shuffle)):
             break
+        all_rows &= not isinstance(step, (Filter, Skip))
     reading = settled(files, reading._replace(needed=tuple(needed)))
     for number in users:
         steps[number] = replace(steps[number], column=reading.found_text)  # type: ignore[type-var]

@@ -23,7 +23,6 @@ class CsvReader(LineReader):
     usual_delimiter = ","
     layout: CsvLayout
     met_quotes = False  # inside fields, while it is not known whether quotes enclose any
-    lines = 0  # before the data that no block has taken yet
 
     def splittable(self) -> bool:
         return False  # a line end may lie within quotes

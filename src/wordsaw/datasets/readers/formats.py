@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from importlib import import_module
 from operator import index
 from typing import Literal
@@ -51,8 +52,8 @@ def read_rows(
     """All rows in order. With a list of `bad_rows`, those are added to it instead of being raised."""
     for path in paths:
         reader = reader_for(path, reading)
-        for block in reader.blocks():
-            yield from reader.process(block, dict, bad_rows)
+        for parts in map(partial(reader.process, work=dict, bad_rows=bad_rows), reader.blocks()):
+            yield from parts
 
 
 def settled(paths: Sequence[str], reading: Reading, skip_bad_rows: bool = False) -> Reading:
@@ -62,7 +63,9 @@ def settled(paths: Sequence[str], reading: Reading, skip_bad_rows: bool = False)
     """
     if None in reading.wanted and reading.column is None:
         reading = reading._replace(found_text=_first_text_column(paths, reading))
-    wanted = reading.wanted[len(reading.texts) :] if reading.texts else ()  # the texts come first
+    wanted = (
+        reading.wanted[len(reading.texts) :] if reading.texts and reading.columns else ()
+    )  # the texts come first
     if untyped := tuple(dict.fromkeys(name for name in wanted if name and name not in reading.types)):
         from wordsaw.datasets.column_types import column_type
         from wordsaw.datasets.stages import first_parts

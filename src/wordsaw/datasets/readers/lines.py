@@ -25,27 +25,28 @@ class Content:
 
     def __init__(self, file: Any, stream: Any) -> None:
         self.file, self.stream, self.ahead = file, stream, io.BytesIO()
-        self.position = 0  # in bytes
+        self.position = self.ahead_end = 0  # in bytes
         self.accounted = 0  # the bytes of the file itself that blocks have claimed
 
     def read(self, size: int) -> bytes:
         data = self.ahead.read(size)
-        if len(data) < size:
-            self.ahead = io.BytesIO()
-            data += self.stream.read(size - len(data))
-        self.position += len(data)
-        return data
+        return self.taken(data + self.stream.read(size - len(data)) if len(data) < size else data)
 
     def readline(self, limit: int) -> bytes:
         line = self.ahead.readline(limit)
         if len(line) < limit and not line.endswith(b"\n"):
-            self.ahead = io.BytesIO()
             line += self.stream.readline(limit - len(line))
-        self.position += len(line)
-        return line
+        return self.taken(line)
+
+    def taken(self, data: bytes) -> bytes:
+        self.position += len(data)
+        if self.position >= self.ahead_end:
+            self.ahead = io.BytesIO()
+        return data
 
     def unread(self, data: bytes) -> bytes:
         """Put back the bytes that were read last, and return them."""
+        self.ahead_end = max(self.ahead_end, self.position)
         self.position -= len(data)
         if len(data) <= self.ahead.tell():
             self.ahead.seek(-len(data), io.SEEK_CUR)
@@ -77,6 +78,8 @@ class LineReader(Reader):
     line_end = row_end = LF
     #: The position of the first block in the file, and the lines before it once they have been counted.
     first_byte = lines_before = 0
+    #: The lines that blocks have taken so far.
+    lines = 0
 
     @contextmanager
     def opened_text(self) -> Iterator[Content]:
@@ -115,24 +118,25 @@ class LineReader(Reader):
         if not self.first_byte and self.ends_with_cr(content):
             chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks_of(content))
             content = Content(content.file, stream_of(chunks))
-        lines = 0
-        while stop is None or content.position < stop:
-            data = content.read(BLOCK_BYTES if stop is None else min(BLOCK_BYTES, stop - content.position))
-            if not data:
-                return
-            last_line = data.rfind(b"\n") + 1
-            if last_line < len(data):
-                data += content.readline(ROW_LIMIT + 2 - (len(data) - last_line))
-            too_long = len(data) - last_line - data.endswith(b"\n") - data.endswith(b"\r\n") > ROW_LIMIT
-            if too_long:
+        return iter(lambda: self.next_block(content, stop), None)  # a generator would hold on to the last
+
+    def next_block(self, content: Content, stop: int | None) -> RawBlock | None:
+        size = BLOCK_BYTES if stop is None else min(BLOCK_BYTES, stop - content.position)
+        if size <= 0 or not (data := content.read(size)):
+            return None
+        last_line, first = data.rfind(b"\n") + 1, self.lines
+        if last_line < len(data):
+            data += content.readline(ROW_LIMIT + 2 - (len(data) - last_line))
+        if len(data) - last_line - data.endswith(b"\n") - data.endswith(b"\r\n") > ROW_LIMIT:
+            if not last_line:
                 content.unread(data[-1:])
-                data = data[:last_line]
-            yield RawBlock(self, data, lines, len(data), content.consumed())
-            lines += count_byte(data, LF)
-            if too_long:
-                yield RawBlock(self, b"", lines, 0, refusal=TOO_LONG)
                 content.skip_past(LF, stop)
-                lines += 1
+                self.lines += 1
+                return RawBlock(self, b"", first, 0, refusal=TOO_LONG)
+            content.unread(data[last_line:])  # it is refused by itself, next time
+            data = data[:last_line]
+        self.lines += count_byte(data, LF)
+        return RawBlock(self, data, first, len(data), content.consumed())
 
     def middle(self, data: bytes) -> int:
         """Where a row starts near the middle of `data`, or 0 if it has only one."""
