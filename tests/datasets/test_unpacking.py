@@ -1,6 +1,7 @@
 """Compressed files and archives give all their rows, or an error."""
 
 import gzip
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -82,9 +83,7 @@ def packed(random, name, data, packing):
     for step in packing:
         if step in CODECS:
             cuts = [0, *random.sample(range(1, len(data)), random.randint(0, 1)), len(data)]
-            data = b"".join(
-                CODECS[step](data[start:stop]) for start, stop in zip(cuts, cuts[1:], strict=False)
-            )
+            data = b"".join(CODECS[step](data[start:stop]) for start, stop in pairwise(cuts))
         else:
             data = {"zip": zipped, "tar": tarred}[step]({name: data})
         name = f"{name}.{step}"

@@ -82,7 +82,7 @@ def why_left_out(path: str, any_name: bool) -> str | None:
 
 
 def original_of(name: str) -> str:
-    """The name that a copy such as `a - Copy.txt` or `a_backup.txt` was made from. Others stay as they are."""
+    """The name that a copy such as `a - Copy.txt` or `a_backup.txt` was made from, or `name` itself."""
     return re.sub(r"(?i)^copy of |[-_ ]+(copy|backup|bak)( \(?\d+\)?)?(?=\.)", "", name)
 
 
