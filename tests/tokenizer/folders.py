@@ -90,7 +90,7 @@ def load_reference(folder, **options):
     return AutoTokenizer.from_pretrained(folder, **options)
 
 
-def behaviour(tok):
+def behaviour(tok, probes=PROBES):
     """All that a caller can see of how `tok` was set up."""
     names = """model_max_length model_input_names padding_side truncation_side split_special_tokens
     clean_up_tokenization_spaces special_tokens_map all_special_tokens all_special_ids vocab_size
@@ -102,7 +102,7 @@ def behaviour(tok):
         for number, token in tok.added_tokens_decoder.items()
     }
     more = {"return_offsets_mapping": True, "return_token_type_ids": True, "verbose": False}
-    seen["single"], seen["pair"] = dict(tok(PROBES, **more)), dict(tok(PROBES, PROBES[::-1], **more))
-    seen["encode"] = [tok.encode(*PROBES[:2], add_special_tokens=add) for add in (True, False)]
+    seen["single"], seen["pair"] = dict(tok(probes, **more)), dict(tok(probes, probes[::-1], **more))
+    seen["encode"] = [tok.encode(*probes[:2], add_special_tokens=add) for add in (True, False)]
     seen["decode"] = [tok.decode(list(range(len(WORDS))), skip_special_tokens=skip) for skip in (True, False)]
     return seen

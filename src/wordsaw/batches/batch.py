@@ -45,7 +45,7 @@ class Batch(dict[str, Any]):
 
     if TYPE_CHECKING:
 
-        @overload  # type: ignore[override,no-overload-impl]
+        @overload  # type: ignore[no-overload-impl]
         def __getitem__(self, key: str, /) -> Any: ...
         @overload
         def __getitem__(self, key: SupportsIndex, /) -> Encoding: ...

@@ -161,8 +161,8 @@ def plan_for(
 
 def switch(name: str, value: object, allowed: tuple[str, ...]) -> str:
     """One of `allowed`, for the first two of which False and True stand."""
-    chosen = one_of((False, True, *allowed), name, value)
-    return chosen if isinstance(chosen, str) else allowed[chosen]
+    chosen: Any = one_of((False, True, *allowed), name, value)
+    return allowed[chosen] if isinstance(chosen, bool) else str(chosen)
 
 
 def is_left(name: str, side: object) -> bool:

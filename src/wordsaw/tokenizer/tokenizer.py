@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from _thread import allocate_lock
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, Unpack, overload
 
@@ -318,7 +318,7 @@ class Tokenizer(CompiledEncode):
     # Ids to text.
 
     @overload
-    def decode(  # type: ignore[overload-overlap]
+    def decode(
         self,
         token_ids: SupportsIndex | Iterable[SupportsIndex],
         skip_special_tokens: bool = False,
@@ -352,7 +352,7 @@ class Tokenizer(CompiledEncode):
         texts: str | list[str] = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces)
         if not isinstance(texts, str):
             return texts
-        return [] if hasattr(sequences, "__len__") and not len(sequences) else [texts]
+        return [] if isinstance(sequences, Sized) and not len(sequences) else [texts]
 
     def convert_tokens_to_string(self, tokens: Iterable[str]) -> str:
         """Join pieces as `decode` does."""
@@ -419,7 +419,7 @@ class Tokenizer(CompiledEncode):
         return ids[0] if isinstance(tokens, str) else ids
 
     @overload
-    def convert_ids_to_tokens(  # type: ignore[overload-overlap]
+    def convert_ids_to_tokens(
         self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = False
     ) -> list[str]: ...
     @overload

@@ -11,35 +11,35 @@ from cython.cimports.wordsaw.columns.cpu import unlikely
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u32
 
-Pile: Any = cython.struct(data=Bytes, used=size, room=size)  # bytes that grow at their end
+ByteStack: Any = cython.struct(data=Bytes, used=size, room=size)  # bytes that grow at their end
 
 
 @cfunc
-def enlarge(pile: pointer[Pile], more: size) -> cython.int:
-    room: size = 2 * (pile.used + more) + 256
-    if pile.used + more > 0x7FFFFFFF:
+def enlarge(stack: pointer[ByteStack], more: size) -> cython.int:
+    room: size = 2 * (stack.used + more) + 256
+    if stack.used + more > 0x7FFFFFFF:
         raise ValueError("the vocabulary is too large: its tokens take over 2 GB")
-    data: Bytes = cast(Bytes, realloc(pile.data, room))
+    data: Bytes = cast(Bytes, realloc(stack.data, room))
     if not data:
         raise MemoryError
-    pile.data, pile.room = data, room
+    stack.data, stack.room = data, room
     return 0
 
 
 @cfunc
 @inline
 @exceptval(-1, check=False)
-def push(pile: pointer[Pile], data: cython.p_void, length: size) -> cython.int:
-    if unlikely(pile.used + length >= pile.room):
-        enlarge(pile, length)
-    memcpy(pile.data + pile.used, data, length)
-    pile.used += length
+def push(stack: pointer[ByteStack], data: cython.p_void, length: size) -> cython.int:
+    if unlikely(stack.used + length >= stack.room):
+        enlarge(stack, length)
+    memcpy(stack.data + stack.used, data, length)
+    stack.used += length
     return 0
 
 
 @cfunc
-def pile_bytes(pile: pointer[Pile]) -> bytes:
-    return cast(cython.p_char, pile.data)[: pile.used] if pile.used else b""
+def stack_bytes(stack: pointer[ByteStack]) -> bytes:
+    return cast(cython.p_char, stack.data)[: stack.used] if stack.used else b""
 
 
 @cython.final
@@ -47,9 +47,9 @@ def pile_bytes(pile: pointer[Pile]) -> bytes:
 class TokenList:
     """Tokens in order. A reader may add a number for each: its id as uint32, or its score as float64."""
 
-    letters: Pile
-    bounds: Pile  # as uint32: a zero, then where each token ends
-    values: Pile
+    letters: ByteStack
+    bounds: ByteStack  # as uint32: a zero, then where each token ends
+    values: ByteStack
 
     def __cinit__(self) -> None:
         self.end_token()
@@ -76,13 +76,13 @@ class TokenList:
         return push(address(self.bounds), address(end), 4)
 
     def pool(self) -> bytes:
-        return pile_bytes(address(self.letters))
+        return stack_bytes(address(self.letters))
 
     def ends(self) -> bytes:
-        return pile_bytes(address(self.bounds))
+        return stack_bytes(address(self.bounds))
 
     def numbers(self) -> bytes:
-        return pile_bytes(address(self.values))
+        return stack_bytes(address(self.values))
 
 
 def lines_of(text: bytes, blanks: str) -> TokenList:

@@ -56,7 +56,8 @@ def message_fields(message: bytes) -> list[tuple[int, Any]]:
 
 def read_pieces(messages: list[Any]) -> tuple[list[str], list[float], list[int]]:
     """The text, score and type that each `SentencePiece` message holds."""
-    texts, scores, kinds = [], [], []
+    texts: list[str] = []
+    scores, kinds = [], []
     for message in messages:
         text: Any = None
         kind: Any = 1

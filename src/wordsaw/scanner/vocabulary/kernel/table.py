@@ -84,6 +84,9 @@ class TokenTable:
         self.check_pool()
         self.make_index()
 
+    def __init__(self, pool: bytes, ends: bytes, ids: bytes | None = None) -> None:
+        """`__cinit__` has done the work, and cannot be called again."""
+
     def __dealloc__(self) -> None:
         free(self.slots)
 
