@@ -112,27 +112,6 @@ def cut_long_text(kept: slice) -> Engine:
     return Engine(name, load, prepare=lambda text: text[kept], reference=bool(kept.stop))
 
 
-def chunk_cell() -> Cell:
-    def by_windows() -> Any:
-        tok, options = (
-            load_transformers(UNCASED),
-            {"return_overflowing_tokens": True, "return_offsets_mapping": True},
-        )
-        return lambda text: [
-            text[row[1][0] : row[-2][1]] for row in tok(text, max_length=256, **options).offset_mapping
-        ]
-
-    def documents() -> list[str]:
-        lines = corpus("english")
-        return ["\n".join(lines[start : start + 40]) for start in range(0, len(lines), 40)]
-
-    engines = [
-        Engine("wordsaw", lambda: partial(load_wordsaw(UNCASED).chunk, max_tokens=256), rows=None),
-        Engine("transformers", by_windows, rows=None),
-    ]
-    return Speed("`chunk`, documents to 256 tokens", engines, text=documents, batch=None, target=15)
-
-
 def plain_call(tok: Any, text: Any) -> Any:
     return tok(text)
 
@@ -193,7 +172,6 @@ CELLS = [
         unit="ms",
         target=0.8,
     ),
-    chunk_cell(),
     against_transformers("`words`, a paragraph", load_wordsaw, words, unchanged, **ONE_PARAGRAPH),
     against_transformers(
         "Tokens to ids and back, a paragraph", load_wordsaw, there_and_back, unchanged, **ONE_PARAGRAPH

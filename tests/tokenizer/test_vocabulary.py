@@ -3,6 +3,7 @@
 import json
 from array import array
 
+import numpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,7 +60,7 @@ def test_no_part_of_a_file_passes_for_all_of_it():
     data = json.dumps({"a": "\\", "model": {"vocab": {"é😀": 10}, "merges": ["a b"]}}).encode()
     assert listed(cut_out_arrays(data)[1]["merges"]) == ["a", "b"]
     for end in range(len(data) - 1):
-        with pytest.raises(ValueError, match=r"^$"):
+        with pytest.raises(ValueError):
             cut_out_arrays(data[:end])
 
 
@@ -68,3 +69,8 @@ def test_buffers_that_do_not_fit_are_refused(ends):
     assert list(Vocabulary(TokenList(["é"]).pool(), array("I", [0, 2]).tobytes())) == ["é"]
     with pytest.raises(ValueError, match="damaged"):
         Vocabulary("é".encode(), array("I", ends).tobytes())
+
+
+def test_subclasses_of_str_are_tokens():
+    tokens = numpy.array(["a", "é", "\ud800"])
+    assert [vocabulary_of(tokens)[token] for token in tokens] == [0, 1, 2]

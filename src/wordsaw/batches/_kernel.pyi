@@ -1,11 +1,13 @@
 from wordsaw.batches.kernel.plans import STRATEGIES as STRATEGIES
 from wordsaw.batches.kernel.plans import CallPlan as CallPlan
+from wordsaw.batches.kernel.plans import plan_key as plan_key
 from wordsaw.batches.kernel.rows import BatchRows as BatchRows
 from wordsaw.batches.kernel.samples import Samples as Samples
 from wordsaw.batches.kernel.samples import plain_samples as plain_samples
+from wordsaw.batches.kernel.scanning import scan_rows as scan_rows
 from wordsaw.batches.kernel.sides import join_items as join_items
 from wordsaw.batches.kernel.sides import positions_of as positions_of
 from wordsaw.batches.kernel.sides import rows_at_limit as rows_at_limit
 from wordsaw.batches.kernel.trimming import trim_spans as trim_spans
 from wordsaw.batches.kernel.whole_words import widen_spans as widen_spans
-from wordsaw.batches.kernel.windows import MARKS as MARKS
+from wordsaw.batches.kernel.windows import UNPAIRED_MARK as UNPAIRED_MARK

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import index
 from typing import Any, NamedTuple, Self, overload
 
-from wordsaw.batches._kernel import BatchRows, CallPlan, Samples, join_items, widen_spans
+from wordsaw.batches._kernel import BatchRows, CallPlan, Samples, join_items, scan_rows, widen_spans
 from wordsaw.batches.inputs import SplitTexts
-from wordsaw.batches.options import BatchOptions
-from wordsaw.batches.scanning import scan_rows
-from wordsaw.batches.trimming import spellings, trimmed
+from wordsaw.batches.options import BatchOptions, aligned_plan
+from wordsaw.batches.trimming import added_spellings, trimmed, unknown_spellings
 from wordsaw.columns.texts import Texts
 from wordsaw.scanner.engine import Engine, Tokens, cached
 from wordsaw.scanner.templates import Template
@@ -157,8 +156,8 @@ class Encodings(Sequence[Encoding]):
         plan = self.rows.plan
         if plan.aligned:
             return self.rows
-        aligned = CallPlan(plan.options._replace(fields=("offset_mapping",)))
-        return self._checked(scan_rows(self.engine, aligned, self.inputs))
+        aligned = aligned_plan(plan)
+        return self._checked(scan_rows(self.engine, aligned, self.inputs, trimmed))
 
     @cached
     def whole_words(self) -> BatchRows:
@@ -177,7 +176,9 @@ class Encodings(Sequence[Encoding]):
         """For each side, the tokens that are not spelled as `names` has them, by position in its `Tokens`."""
         if not self.engine.respelled_ids:
             return []
-        return [spellings(self.engine, *side) for side in self._scan_sides(whole_words=False)]
+        engine, options = self.engine, self.rows.plan.scanning._replace(word_ids=True)
+        sides = self._scan_sides(whole_words=False)
+        return [unknown_spellings(engine, *side, options) | added_spellings(engine, *side) for side in sides]
 
     @cached
     def unknown_id(self) -> int | None:
@@ -192,7 +193,7 @@ class Encodings(Sequence[Encoding]):
         if not hasattr(self, "engine"):
             raise ValueError("a pickled batch has no overflow. Call with return_overflowing_tokens=True.")
         plan = CallPlan(options._replace(overflow=True))
-        return Encodings(scan_rows(self.engine, plan, self.inputs), self.engine, self.inputs)
+        return Encodings(scan_rows(self.engine, plan, self.inputs, trimmed), self.engine, self.inputs)
 
     def _scan_sides(self, whole_words: bool) -> Iterator[tuple[Texts, Tokens]]:
         """The tokens of each side. With `whole_words`, the scan goes on to the end of a word that is cut."""

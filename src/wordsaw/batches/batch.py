@@ -135,7 +135,7 @@ class Batch(dict[str, Any]):
     def __copy__(self) -> Self:
         twin = type(self)(self)
         if hasattr(self, "encodings"):
-            twin._encodings = self.encodings
+            twin._encodings = self.encodings  # noqa: SLF001
         return twin
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
@@ -167,7 +167,7 @@ class BatchEncodings(Encodings):
 
     def __reduce__(self) -> tuple[Any, ...]:
         holder = Batch()
-        holder._encodings = self
+        holder._encodings = self  # noqa: SLF001
         return getattr, (holder, "encodings")
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from itertools import accumulate, chain
 from typing import Any
 
-from wordsaw.batches._kernel import MARKS, Samples
+from wordsaw.batches._kernel import UNPAIRED_MARK, Samples
 from wordsaw.columns.texts import Texts
 
 
@@ -97,7 +97,7 @@ def unzip(rows: Any, paired: list[bool], nothing: Any) -> tuple[list[Any], list[
             )
         firsts.append(row[0] if is_pair else row)
         seconds.append(row[1] if is_pair else nothing)
-    return firsts, seconds, bytes(0 if is_pair else MARKS["unpaired"] for is_pair in paired)
+    return firsts, seconds, bytes(0 if is_pair else UNPAIRED_MARK for is_pair in paired)
 
 
 def check_same_count(firsts: int, seconds: int) -> None:

@@ -1,14 +1,14 @@
 """The keywords of a call, checked and resolved as transformers resolves them."""
 
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from wordsaw.advice import warn
-from wordsaw.batches._kernel import STRATEGIES, CallPlan
+from wordsaw.batches._kernel import STRATEGIES, CallPlan, plan_key
 from wordsaw.checks import at_least, one_of
 from wordsaw.columns.threads import thread_count
-from wordsaw.scanner.engine import ScanOptions
-from wordsaw.scanner.templates import Template, Templates
+from wordsaw.scanner.engine import Engine, ScanOptions
+from wordsaw.scanner.templates import Template
 
 SideName: TypeAlias = Literal["right", "left"]
 Padding: TypeAlias = bool | Literal["do_not_pad", "longest", "max_length"]
@@ -17,6 +17,7 @@ Truncation: TypeAlias = Literal["do_not_truncate", "longest_first", "only_first"
 PADDINGS = ("do_not_pad", "longest", "max_length")
 SIDES = ("right", "left")
 TENSORS = (None, "np", "pt", "ragged")
+KEPT_PLANS = 256
 UNSTATED = 1e20  # a greater model_max_length means that the model states none
 LONGEST_ROW = 1 << 40  # more than memory can hold, and far from the end of an int64
 
@@ -91,23 +92,34 @@ class BatchOptions(NamedTuple):
         return self.scanning.limit >= 0 and odd_room and self.truncation == "longest_first"
 
 
-@lru_cache(maxsize=256, typed=True)  # the checks take longer than a small batch does
-def plan_for(
-    templates: Templates,
-    pad_id: int | None,
-    model_max_length: float,
-    input_names: tuple[str, ...],
-    usual_padding_side: str,
-    usual_truncation_side: str,
-    usually_splits_special: bool,
-    /,
-    **keywords: Any,
-) -> CallPlan:
-    """The plan for a tokenizer with these defaults. A keyword that is None is left to them."""
+class CallDefaults(Protocol):
+    """The attributes of a tokenizer that a call falls back on."""
+
+    model_max_length: int
+    model_input_names: list[str]
+    padding_side: Any
+    truncation_side: Any
+    split_special_tokens: bool
+
+
+def plan_of(engine: Engine, defaults: CallDefaults, keywords: dict[str, Any]) -> CallPlan:
+    """The plan of a call. It is kept, because the checks take longer than a small batch does."""
+    plan = engine.plans.get(key := plan_key(defaults, keywords))
+    if plan is None:
+        if len(engine.plans) >= KEPT_PLANS:
+            engine.plans.clear()
+        plan = engine.plans[key] = CallPlan(_resolved(engine, defaults, keywords))
+    return plan
+
+
+def _resolved(engine: Engine, defaults: CallDefaults, keywords: dict[str, Any]) -> BatchOptions:
+    """A keyword that is None is left to the `defaults`."""
     for name in keywords.keys() - CallKeywords.__annotations__:
         raise TypeError(
             f"unknown option {name!r}. The options are {', '.join(CallKeywords.__annotations__)}."
         )
+    templates, pad_id = engine.templates, engine.pad_id
+    model_max_length, input_names = defaults.model_max_length, defaults.model_input_names
     get = {name: value for name, value in keywords.items() if value is not None}.get
     padding, truncation, max_length = get("padding", False), get("truncation"), get("max_length")
     if truncation is None:
@@ -135,28 +147,33 @@ def plan_for(
         "special_tokens_mask": get("return_special_tokens_mask"),
         "offset_mapping": get("return_offsets_mapping"),
     }
-    options = BatchOptions(
+    return BatchOptions(
         single=templates.single if special else templates.single.bare(),
         pair=templates.pair if special else templates.pair.bare(),
         fields=tuple(field for field, asked in wanted.items() if asked),
         truncation=strategy,
         max_length=length,
         stride=stride,
-        keep_end=is_left("truncation_side", get("truncation_side", usual_truncation_side)),
+        keep_end=is_left("truncation_side", get("truncation_side", defaults.truncation_side)),
         overflow=bool(get("return_overflowing_tokens")),
         pad_id=pad_id or 0,
         pad_longest=pad == "longest",
         pad_length=length if pad == "max_length" else 0,
         pad_multiple=0 if pad == "do_not_pad" else multiple,
-        pad_left=is_left("padding_side", get("padding_side", usual_padding_side)),
+        pad_left=is_left("padding_side", get("padding_side", defaults.padding_side)),
         tensors=one_of(TENSORS, "return_tensors", get("return_tensors")),
         length=bool(get("return_length")),
         later_types=None if templates.roberta and special else (0, 1),  # as in the reference
-        split_special=bool(get("split_special_tokens", usually_splits_special)),
+        split_special=bool(get("split_special_tokens", defaults.split_special_tokens)),
         threads=None if get("threads") is None else thread_count(get("threads")),
         in_words=bool(get("is_split_into_words")),
     )
-    return CallPlan(options)
+
+
+@lru_cache(KEPT_PLANS)
+def aligned_plan(plan: CallPlan) -> CallPlan:
+    """The plan for the same rows with their spans and word ids."""
+    return CallPlan(plan.options._replace(fields=("offset_mapping",)))
 
 
 def switch(name: str, value: object, allowed: tuple[str, ...]) -> str:

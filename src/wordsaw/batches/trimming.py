@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from itertools import product
+from itertools import groupby, product, zip_longest
 from typing import NamedTuple
 
 from wordsaw.batches._kernel import positions_of, trim_spans
 from wordsaw.columns.texts import Texts, TextsLike
-from wordsaw.scanner.added_tokens import WHITE_SPACE, AddedToken
-from wordsaw.scanner.engine import Engine, Tokens, blanks_of
+from wordsaw.scanner.added_tokens import AddedToken
+from wordsaw.scanner.engine import Engine, ScanOptions, Tokens, blanks_of
 from wordsaw.scanner.splitters import ByteLevel
 from wordsaw.scanner.subwords import Unigram
 
@@ -19,7 +19,7 @@ class Occurrence(NamedTuple):
     text: str
     start: int
     end: int
-    next_start: int | None  # that of the next token in its row
+    is_last: bool  # of its row
 
 
 def trimmed(engine: Engine, texts: TextsLike | Texts, tokens: Tokens) -> Tokens:
@@ -28,7 +28,7 @@ def trimmed(engine: Engine, texts: TextsLike | Texts, tokens: Tokens) -> Tokens:
         return tokens
     column = texts if isinstance(texts, Texts) else Texts(texts)
     unusual = {
-        position: blanks_of(spelled) for position, spelled in spellings(engine, column, tokens).items()
+        position: blanks_of(spelled) for position, spelled in added_spellings(engine, column, tokens).items()
     }
     if ByteLevel(add_prefix_space=True) in engine.pipeline.splitters:
         for position in _after_prefix_spaces(engine, column, tokens):  # that space is not in the span
@@ -42,30 +42,24 @@ def _after_prefix_spaces(engine: Engine, texts: Texts, tokens: Tokens) -> Iterat
     ids, added = memoryview(tokens.ids).cast("i"), engine.pipeline.added
     for found in _occurrences(texts, tokens, added):
         if (
-            found.next_start is not None
+            not found.is_last
             and ids[found.position + 1] not in added
             and not found.text.startswith(" ", found.end)
         ):
             yield found.position + 1
 
 
-def spellings(engine: Engine, texts: Texts, tokens: Tokens) -> dict[int, str]:
-    """What tokens matched, by their positions, where that can differ from their spelling in the vocabulary.
+def added_spellings(engine: Engine, texts: Texts, tokens: Tokens) -> dict[int, str]:
+    """What added tokens matched, by their positions, where that can differ from their content.
 
-    An added token is spelled in normalised form, and with the white space that it took up. Unigram's unknown
-    token is spelled as the characters that it stands for.
+    Such a token is spelled in normalised form, and with the white space that it took up.
     """
-    spelled, model = {}, engine.pipeline.model
-    for found in _occurrences(texts, tokens, engine.respelled_ids):
-        token = engine.pipeline.added.get(found.id)
-        spelling = token and _added_spelling(engine, token, found.text[found.start : found.end])
-        if spelling is None and isinstance(model, Unigram) and found.id == model.unknown_id:
-            # A composed character's span has only its first source, so this reads on to the next token.
-            normal = engine.normalize(
-                found.text[found.start : found.next_start and max(found.end, found.next_start)]
-            )
-            spelling = "".join(c for c in normal if c not in model.vocab and c not in WHITE_SPACE)
-        if spelling:
+    spelled = {}
+    for found in _occurrences(texts, tokens, engine.respelled_ids & engine.pipeline.added.keys()):
+        spelling = _added_spelling(
+            engine, engine.pipeline.added[found.id], found.text[found.start : found.end]
+        )
+        if spelling is not None:
             spelled[found.position] = spelling
     return spelled
 
@@ -82,6 +76,34 @@ def _added_spelling(engine: Engine, token: AddedToken, matched: str) -> str | No
     return None
 
 
+def unknown_spellings(engine: Engine, texts: Texts, tokens: Tokens, options: ScanOptions) -> dict[int, str]:
+    """The characters that Unigram's unknown tokens stand for, by their positions."""
+    model, spelled = engine.pipeline.model, {}
+    ends = memoryview(tokens.row_splits).cast("q")
+    positions = positions_of(tokens, {model.unknown_id}) if isinstance(model, Unigram) else ()
+    for row in {bisect_right(ends, position) - 1 for position in positions}:
+        text = texts[row] or ""
+        whole = engine.scan([text], options._replace(limit=-1))
+        first = ends[row + 1] - len(whole.ids) // 4 if options.keep_end else ends[row]
+        for place, spelling in _unknowns(engine, whole, engine.scanner.words(text, options.split_special)):
+            if ends[row] <= first + place < ends[row + 1]:
+                spelled[first + place] = spelling
+    return spelled
+
+
+def _unknowns(engine: Engine, tokens: Tokens, words: list[str]) -> Iterator[tuple[int, str]]:
+    """Of one text's words, what the known pieces leave."""
+    ids, word_ids = memoryview(tokens.ids).cast("i"), memoryview(tokens.word_ids).cast("i")
+    for word_id, group in groupby(range(len(ids)), word_ids.__getitem__):
+        places, word, start = list(group), words[word_id], 0
+        pieces = [engine.tokens[ids[place]] or "" for place in places]
+        for place, piece, following in zip_longest(places, pieces, pieces[1:]):
+            if ids[place] == engine.unknown_id:
+                piece = word[start : following and word.find(following, start + 1)]
+                yield place, piece
+            start += len(piece)
+
+
 def _occurrences(texts: Texts, tokens: Tokens, wanted: Collection[int]) -> Iterator[Occurrence]:
     """The tokens whose ids are `wanted`."""
     ids, spans = memoryview(tokens.ids).cast("i"), memoryview(tokens.spans).cast("i")
@@ -91,5 +113,4 @@ def _occurrences(texts: Texts, tokens: Tokens, wanted: Collection[int]) -> Itera
             row = bisect_right(ends, position) - 1
             text = texts[row] or ""
         start, end = spans[2 * position : 2 * position + 2]
-        next_start = spans[2 * position + 2] if position + 1 < ends[row + 1] else None
-        yield Occurrence(position, ids[position], text, start, end, next_start)
+        yield Occurrence(position, ids[position], text, start, end, position + 1 == ends[row + 1])

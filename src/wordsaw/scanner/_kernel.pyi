@@ -7,3 +7,4 @@ from wordsaw.scanner.kernel.match.wordpiece import WordPieceMatcher as WordPiece
 from wordsaw.scanner.kernel.rules import RuleTable as RuleTable
 from wordsaw.scanner.kernel.scanner import Scanner as Scanner
 from wordsaw.scanner.kernel.short_cuts import CompiledEncode as CompiledEncode
+from wordsaw.scanner.kernel.short_cuts import scan_few as scan_few

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordsaw.columns._kernel import Buffer
 from wordsaw.columns.ragged import ID_LANES, WORD_LANES, Ragged, RaggedWords
 from wordsaw.columns.texts import Texts, TextsLike
-from wordsaw.columns.threads import Kernel, run
-from wordsaw.scanner._kernel import Scanner
+from wordsaw.columns.threads import Kernel, run, thread_count
+from wordsaw.scanner._kernel import Scanner, scan_few
 from wordsaw.scanner.added_tokens import WHITE_SPACE
 from wordsaw.scanner.building import build_matcher, build_scanner
 from wordsaw.scanner.pipeline import Pipeline
@@ -38,6 +37,7 @@ __all__ = ["Engine", "ScanOptions", "Tokens", "blanks_of", "cached", "word_kerne
 
 _TOKEN_LANES = (*ID_LANES, (8, -1), (4, -1))
 _COUNT_LANES = ((4, -1), (8, -1))
+_new_tuple = tuple.__new__  # which spares the frame of a named tuple's own
 
 
 class ScanOptions(NamedTuple):
@@ -82,24 +82,35 @@ class Engine:
         if self.unknown_id is None and "unk_token" in pipeline.roles:
             self.unknown_id = self.id_of(pipeline.roles["unk_token"])
         self.pad_id = self.role_id("pad_token")
+        self.plans: dict[object, Any] = {}  # where calls keep what they make of their keywords
 
     def scan(
         self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
     ) -> Tokens:
         """The tokens of each text. A null has none. Spans are not trimmed."""
+        if (threads is None or thread_count(threads)) and (
+            few := scan_few(self.scanner, texts, options, False)
+        ):
+            return _new_tuple(Tokens, few)
         kernel = partial(self.scanner.scan_block, (*options, False, False))
         return Tokens(*run(kernel, Texts(texts), _TOKEN_LANES, threads))
 
     def encode_batch(self, texts: TextsLike, options: ScanOptions, threads: int | None = None) -> Ragged[int]:
         """The ids of each text. A null stays a null."""
+        if threads is None and (few := scan_few(self.scanner, texts, options, False)):
+            return Ragged(few[0], few[1])
         column = Texts(texts)
         tokens = self.scan(column, options, threads)
         return Ragged(tokens.ids, tokens.row_splits, column.null_rows())
 
     def count(
         self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
-    ) -> Buffer:
+    ) -> Any:
         """The number of tokens in each text, as int64. A null is an error."""
+        if (threads is None or thread_count(threads)) and (
+            few := scan_few(self.scanner, texts, options, True)
+        ):
+            return few
         kernel = partial(self.scanner.scan_block, (*options, True, False))
         return run(kernel, Texts(texts).without_nulls(), _COUNT_LANES, threads)[1]
 
@@ -118,7 +129,8 @@ class Engine:
         return join_tokens(tokens, self.pipeline)
 
     def id_of(self, token: str) -> int | None:
-        return self.added_ids.get(token, self.pipeline.model.vocab.get(token))
+        number = self.added_ids.get(token)
+        return self.pipeline.model.vocab.get(token) if number is None else number
 
     def role_id(self, role: str) -> int | None:
         token = self.pipeline.roles.get(role)

@@ -289,7 +289,7 @@ class Tokenizer(CompiledEncode):
         >>> tok.pad([{"input_ids": [2, 5, 3]}, {"input_ids": [2, 3]}])
         {'input_ids': [[2, 5, 3], [2, 3, 0]], 'attention_mask': [[1, 1, 1], [1, 1, 0]]}
         """
-        from wordsaw.batches.calls import plan_of
+        from wordsaw.batches.options import plan_of
         from wordsaw.batches.padding import pad_rows
 
         keywords = {
@@ -414,9 +414,10 @@ class Tokenizer(CompiledEncode):
     def convert_tokens_to_ids(self, tokens: Iterable[str]) -> list[int]: ...
     def convert_tokens_to_ids(self, tokens: str | Iterable[str]) -> int | list[int]:
         """The id of a token, or of each. A string that is no token gets the id of the unknown token."""
-        engine, listed = self.engine, [tokens] if isinstance(tokens, str) else tokens
-        ids = engine.pipeline.model.vocab.ids_of(listed, engine.added_ids, engine.unknown_id)
-        return ids[0] if isinstance(tokens, str) else ids
+        engine = self.engine
+        if isinstance(tokens, str):
+            return engine.pipeline.model.vocab.ids_of((tokens,), engine.added_ids, engine.unknown_id)[0]
+        return engine.pipeline.model.vocab.ids_of(tokens, engine.added_ids, engine.unknown_id)
 
     @overload
     def convert_ids_to_tokens(

@@ -191,11 +191,10 @@ def write_rows(layout: ArrangementRef, start: size, stop: size, field: i32, out:
 @cfunc
 @nogil
 @exceptval(check=False)
-def write_splits(layout: ArrangementRef, ends: pointer[i64]) -> size:
-    """Write where each row ends if they stand one after the other, and return the last end."""
-    total: size = 0
+def write_splits(layout: ArrangementRef, start: size, stop: size, splits: pointer[i64]) -> size:
+    """Write the row splits of rows `start` to `stop`, and return the last."""
+    splits[0] = 0
     row: size
-    for row in range(layout.count):
-        total += padded_length(layout, layout.windows + row)
-        ends[row] = total
-    return total
+    for row in range(stop - start):
+        splits[row + 1] = splits[row] + padded_length(layout, layout.windows + start + row)
+    return splits[stop - start]

@@ -107,3 +107,15 @@ class CallPlan:
         self.spare_token_matters = options.spare_token_matters
         plain: cython.bint = not (options.overflow or options.length)
         self.plain_lists, self.plain_arrays = plain and not options.tensors, plain and options.tensors == "np"
+
+
+def plan_key(defaults: Any, keywords: dict[str, Any], /) -> tuple[Any, ...]:
+    """All that a plan depends on beside the engine. It has the types too, since 8.0 equals 8."""
+    key = [defaults.model_max_length, defaults.padding_side, defaults.truncation_side]
+    key.append(defaults.split_special_tokens)
+    for name, value in keywords.items():
+        key.append(name)
+        key.append(value)
+        key.append(type(value))
+    key.extend(defaults.model_input_names)
+    return tuple(key)

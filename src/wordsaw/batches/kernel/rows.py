@@ -146,18 +146,19 @@ class BatchRows:
                     write_rows(address(self.layout), 0, count, field, out)
         return True
 
-    def flat(self, name: str) -> tuple[bytearray, bytearray]:
-        """A field of all rows as int32, and their row splits."""
+    def flat(self, name: str, start: size = 0, stop: Any = None) -> tuple[bytearray, bytearray]:
+        """A field of rows `start` to `stop` as int32, and their row splits."""
         field: i32 = FIELDS[name]
         self.check_field(field)
-        splits = PyByteArray_FromStringAndSize(cython.NULL, 8 * self.layout.count + 8)
+        end: size = self.layout.count if stop is None else max(0, min(stop, self.layout.count))
+        start = max(0, min(start, end))
+        splits = PyByteArray_FromStringAndSize(cython.NULL, 8 * (end - start + 1))
         ends: pointer[i64] = cast(pointer[i64], memory_of(splits).data)
-        ends[0] = 0
-        total: size = write_splits(address(self.layout), ends + 1) * (2 if field == OFFSETS else 1)
+        total: size = write_splits(address(self.layout), start, end, ends) * (2 if field == OFFSETS else 1)
         values = PyByteArray_FromStringAndSize(cython.NULL, 4 * total)
         out: cython.p_int = cast(cython.p_int, memory_of(values).data)
         with nogil:
-            write_rows(address(self.layout), 0, self.layout.count, field, out)
+            write_rows(address(self.layout), start, end, field, out)
         return values, splits
 
     def lengths(self) -> list[int]:

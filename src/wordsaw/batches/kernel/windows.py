@@ -14,7 +14,7 @@ if not cython.compiled:
 # What the lanes cannot tell about a sample.
 UNPAIRED = declare(cython.const[u8], 1)
 FIRST_IS_LONGER = declare(cython.const[u8], 2)
-MARKS: dict[str, int] = {"unpaired": UNPAIRED, "first is longer": FIRST_IS_LONGER}
+UNPAIRED_MARK: Any = UNPAIRED  # for Python
 
 # `starts` are positions in the lanes of the two sides. `length` counts the template too, but no padding.
 # `is_later` says of each text that this is not its first window.

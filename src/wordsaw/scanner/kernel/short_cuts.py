@@ -1,12 +1,61 @@
-"""The part of `Tokenizer` in which a Python frame would cost as much as the work."""
+"""The calls on one text or a few, where a Python frame or a new block would cost as much as the work."""
 
 from typing import Any
 
 import cython
-from cython import cast, cclass, declare
+from cython import address, cast, cclass, cfunc, declare, inline, sizeof
+from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
 
 if not cython.compiled:
-    from wordsaw.scanner.kernel.scanner import Scanner
+    from wordsaw.columns.kernel.jobs import JobRef, LaneRef, Text, few_strings, mark_end, text_of
+    from wordsaw.columns.kernel.native import size, u32
+    from wordsaw.scanner.kernel.layout import NO_LIMIT, Scan
+    from wordsaw.scanner.kernel.rows import IDS, SPANS, SPLITS, WORD_IDS
+    from wordsaw.scanner.kernel.scan import scan_job
+    from wordsaw.scanner.kernel.scanner import Scanner, borrow, give_back, new_scan
+    from wordsaw.scanner.kernel.workspace import Workspace
+
+
+def scan_few(scanner: Scanner, texts: object, options: Any, counts_only: cython.bint, /) -> Any:
+    """The fields of `Tokens` for these `ScanOptions`, or the counts. None unless `texts` are a few `str`."""
+    strings: Any = few_strings(texts)
+    rows = declare(Text[256])
+    if strings is None or cast(cython.size_t, len(strings)) > sizeof(rows) // sizeof(Text):
+        return None
+    row: size
+    for row in range(len(strings)):
+        rows[row] = text_of(strings[row])
+    workspace: Workspace = borrow(scanner.matcher)
+    job: JobRef = address(workspace.job)
+    scan: Scan = new_scan(address(scanner.tables), workspace, job)
+    limit: size
+    scan.add_special, scan.split_special, limit, scan.keep_end, scan.spans, scan.word_ids = options[:]
+    scan.limit, scan.counts_only = limit if 0 <= limit < NO_LIMIT else NO_LIMIT, counts_only
+    scan.keep_end &= scan.limit < NO_LIMIT
+    lanes: LaneRef = job.lanes
+    job.rows, job.count, job.fault = address(rows[0]), len(strings), 0
+    lanes[IDS].used = lanes[SPLITS].used = lanes[SPANS].used = lanes[WORD_IDS].used = 0
+    lanes[SPANS].width, lanes[WORD_IDS].width = 2 * sizeof(u32), sizeof(u32)
+    if mark_end(job, SPLITS, 0):
+        scan_job(address(scan))
+    if job.fault:
+        raise MemoryError("no memory for the tokens of the texts")
+    if counts_only:
+        result = lane_copy(lanes + SPLITS, 1)
+    else:
+        result = lane_copy(lanes + IDS, 0), lane_copy(lanes + SPLITS, 0), b"", b"", b""
+        if scan.spans or scan.word_ids:
+            result = result[0], result[1], lane_copy(lanes + SPANS, 0), lane_copy(lanes + WORD_IDS, 0), b""
+    lanes[SPANS].used = lanes[WORD_IDS].used = 0
+    give_back(scanner.matcher, workspace)
+    return result
+
+
+@cfunc
+@inline
+def lane_copy(lane: LaneRef, skipped: size) -> Any:
+    start: cython.p_char = cast(cython.p_char, lane.data) + skipped * lane.width
+    return PyByteArray_FromStringAndSize(start, (lane.used - skipped) * lane.width)
 
 
 @cclass
@@ -35,4 +84,4 @@ class CompiledEncode:
         scanner: Scanner = self.scanner  # a reference of its own, as another thread may add tokens
         if text_pair is None and scanner is not None:
             return scanner.id_list(text, add_special_tokens, self.split_special_tokens)
-        return tokenizer._encode(self.current, text, text_pair, add_special_tokens)
+        return tokenizer._encode(self.current, text, text_pair, add_special_tokens)  # noqa: SLF001

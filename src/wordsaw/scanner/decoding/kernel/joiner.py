@@ -20,7 +20,7 @@ if not cython.compiled:
     from wordsaw.scanner.vocabulary.kernel.lookups import checked_id, out_of_range
 
 Units: Any = cython.typedef(pointer[u16])
-Piece: Any = cython.struct(start=u32, size_and_flags=u32)
+PooledPiece: Any = cython.struct(start=u32, size_and_flags=u32)
 Draft: Any = cython.struct(units=Units, used=size, room=size, flags=u32, spare=u16[2048])
 
 # A piece's flags: the widest kind of character in it, and the two reasons to leave it out.
@@ -85,7 +85,7 @@ def take_text(draft: pointer[Draft]) -> object:
 
 
 @cfunc
-def put_piece(piece: pointer[Piece], text: str, pool: Units, start: size) -> size:
+def put_piece(piece: pointer[PooledPiece], text: str, pool: Units, start: size) -> size:
     """Write `text` to the pool at `start`, describe it in `piece`, and return its end."""
     end: size = start
     seen: u32 = 0
@@ -116,7 +116,7 @@ def flat_buffer(view: Any) -> pointer[cython.Py_buffer]:
 class Joiner:
     """For each id, what it adds at the start of a text and what it adds later; None if the id is unused."""
 
-    pieces: pointer[Piece]  # those that follow, then those that open
+    pieces: pointer[PooledPiece]  # those that follow, then those that open
     pool: Units
     count: size
 
@@ -126,7 +126,7 @@ class Joiner:
         units: size = 2 * sum([len(text) for text in texts if text])
         if longest >= 1 << 24 or units >= 1 << 31 or len(opening) != len(following) or self.pool:
             raise ValueError("cannot decode: the vocabulary's tokens are too long")
-        self.pieces = cast(pointer[Piece], calloc(len(texts) + 1, cython.sizeof(Piece)))
+        self.pieces = cast(pointer[PooledPiece], calloc(len(texts) + 1, cython.sizeof(PooledPiece)))
         self.pool = cast(Units, calloc(units + STEP, 2))
         if not self.pieces or not self.pool:
             raise MemoryError
@@ -150,7 +150,7 @@ class Joiner:
     @cfunc
     @inline
     def append(self, draft: pointer[Draft], number: size, left_out: u32) -> cython.int:
-        piece: Piece = self.pieces[number if likely(draft.flags) else number + self.count]
+        piece: PooledPiece = self.pieces[number if likely(draft.flags) else number + self.count]
         if unlikely(piece.size_and_flags & left_out):
             return 0
         length: size = piece.size_and_flags >> FLAG_BITS

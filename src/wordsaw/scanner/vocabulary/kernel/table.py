@@ -174,13 +174,13 @@ class TokenTable:
     def __contains__(self, token: object) -> bool:
         return self.id_of(token) >= 0
 
-    def __getitem__(self, token: str) -> int:
+    def __getitem__(self, token: object) -> int:
         number: size = self.id_of(token)
         if number < 0:
             raise KeyError(token)
         return number
 
-    def get(self, token: str, default: Any = None) -> Any:
+    def get(self, token: object, default: Any = None) -> Any:
         number: size = self.id_of(token)
         return default if number < 0 else number
 
