@@ -38,7 +38,9 @@ def narrowed(wide, narrow):
     return lambda a, b: np.concatenate([a, b]).view(wide).clip(limits.min, limits.max).astype(narrow)
 
 
+FOUR = ["first", "second", "third", "fourth"]
 MODELS = {
+    "four32": lambda *items: np.array(items).astype("u4"),
     "both": operator.and_,
     "either": operator.or_,
     "differing": operator.xor,
@@ -83,6 +85,7 @@ def calls():
         for shift in SHIFTS if "int bits" in parameters else [None]:
             arguments = [parameter.split()[-1] for parameter in parameters.split(", ")]
             in_c = {"a": "ws_load(in + 1)", "b": "ws_load(in + 17)", "item": "item", "bits": str(shift)}
+            in_c |= {name: f"item + {place}" for place, name in enumerate(FOUR)}
             call = f"{spelled}({', '.join(in_c[argument] for argument in arguments)})"
             keep = (
                 f"ws_store(out + 1, {call});" if kind == "Vector" else f"n = {call}; memcpy(out + 1, &n, 8);"
@@ -123,5 +126,6 @@ def test_each_primitive_equals_its_model(compiler, runner, spelling, tmp_path):
     for column, (name, _, arguments) in enumerate(calls()):
         for row in range(len(inputs) // 2 if name == "min32" else 0, len(inputs)):
             given = {"a": inputs[row][0], "b": inputs[row][1], "item": inputs[row][0]}
+            given |= {name: int(inputs[row][0].view("u4")[0]) + place for place, name in enumerate(FOUR)}
             expected = MODELS[name](*(given.get(argument, argument) for argument in arguments)).tobytes()
             assert results[row, column].tobytes() == expected.ljust(16, b"\0"), (name, arguments, inputs[row])

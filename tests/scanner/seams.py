@@ -20,9 +20,9 @@ from wordsaw.scanner.vocabulary.mapping import vocabulary_of
 from wordsaw.unicode.rules import Switches
 
 # The scanner reads ASCII 16 characters at a time, caches words of up to 15 characters and four pieces, has
-# bytes for 127 other letters, and works through chunks of 2,048 to 2,560 characters.
+# bytes for 127 other letters, and works through chunks of 4,096 to 5,120 characters.
 WORD_LENGTHS = [1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 14, 15, 16, 17, 31, 32, 33, 99, 100, 101, 255, 256, 257]
-CHUNK_EDGES = [256, 2048, 2560, 4096, 4608]
+CHUNK_EDGES = [256, 4096, 5120, 8192, 9216]
 MANY_LETTERS = "".join(map(chr, [*range(0x430, 0x450), *range(0x5D0, 0x5EB), *range(0x1401, 0x1481)]))
 ASCII = ["abc", "abcABC012", "ab_"]
 LATIN1 = [*ASCII, "abéÉßÿµ"]

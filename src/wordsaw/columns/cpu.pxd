@@ -13,6 +13,7 @@ cdef extern from *:
     #define ws_repeat8(x) _mm_set1_epi8((char)(x))
     #define ws_repeat16(x) _mm_set1_epi16((short)(x))
     #define ws_repeat32(x) _mm_set1_epi32((int)(x))
+    #define ws_four32 _mm_setr_epi32
     #define ws_both _mm_and_si128
     #define ws_either _mm_or_si128
     #define ws_differing _mm_xor_si128
@@ -54,6 +55,8 @@ cdef extern from *:
     #define ws_repeat8 vdupq_n_u8
     #define ws_repeat16(x) vreinterpretq_u8_u16(vdupq_n_u16(x))
     #define ws_repeat32(x) vreinterpretq_u8_u32(vdupq_n_u32(x))
+    static inline ws_vector ws_four32(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+        return vreinterpretq_u8_u32(vsetq_lane_u32(d, vsetq_lane_u32(c, vsetq_lane_u32(b, vdupq_n_u32(a), 1), 2), 3)); }
     #define ws_both vandq_u8
     #define ws_either vorrq_u8
     #define ws_differing veorq_u8
@@ -99,6 +102,7 @@ cdef extern from *:
     WS_EACH(repeat8, (uint8_t x), u8, x)
     WS_EACH(repeat16, (uint16_t x), u16, x)
     WS_EACH(repeat32, (uint32_t x), u32, x)
+    WS_EACH(four32, (uint32_t a, uint32_t b, uint32_t c, uint32_t d), u32, i < 2 ? (i ? b : a) : i < 3 ? c : d)
     WS_EACH(both, WS_PAIR, u64, a.u64[i] & b.u64[i])
     WS_EACH(either, WS_PAIR, u64, a.u64[i] | b.u64[i])
     WS_EACH(differing, WS_PAIR, u64, a.u64[i] ^ b.u64[i])
@@ -157,6 +161,7 @@ cdef extern from * nogil:
     Vector repeat8 "ws_repeat8"(unsigned char item) noexcept
     Vector repeat16 "ws_repeat16"(unsigned short item) noexcept
     Vector repeat32 "ws_repeat32"(unsigned int item) noexcept
+    Vector four32 "ws_four32"(unsigned int first, unsigned int second, unsigned int third, unsigned int fourth) noexcept
 
     # a & b, a | b, a ^ b and a & ~b.
     Vector both "ws_both"(Vector a, Vector b) noexcept

@@ -3,8 +3,7 @@
 from typing import Any
 
 import cython
-from cython import address, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
-from cython.cimports.libc.string import memcpy
+from cython import address, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.wordsaw.columns.cpu import (
     Vector,
     add32,
@@ -12,6 +11,7 @@ from cython.cimports.wordsaw.columns.cpu import (
     differing,
     either,
     equal8,
+    four32,
     greater8,
     greater32,
     likely,
@@ -27,11 +27,15 @@ from cython.cimports.wordsaw.columns.cpu import (
     trailing_zeros,
     unlikely,
     without,
+    zip_high8,
+    zip_high16,
+    zip_low8,
+    zip_low16,
 )
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u16, u32
-    from wordsaw.columns.kernel.utf8 import store_points, widen_units
+    from wordsaw.columns.kernel.utf8 import store_points
     from wordsaw.scanner.kernel.characters import (
         CODE_MASK,
         DROPPED,
@@ -94,31 +98,56 @@ def stage_plain(sixteen: Vector, ascii: pointer[AsciiRules], staged: Bytes, code
 @inline
 @nogil
 @exceptval(check=False)
+def look_up_four(table: Points, keys: pointer[Unit]) -> Vector:
+    if Unit is u32:
+        return four32(
+            table[keys[0] & CODE_MASK],
+            table[keys[1] & CODE_MASK],
+            table[keys[2] & CODE_MASK],
+            table[keys[3] & CODE_MASK],
+        )
+    else:
+        return four32(table[keys[0]], table[keys[1]], table[keys[2]], table[keys[3]])
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def widened(units: pointer[Unit], first: size) -> Vector:
+    """Four of 16 units, from the `first` on."""
+    if Unit is u32:
+        return load(units + first)
+    else:
+        zeros: Vector = repeat8(0)
+        if Unit is u16:
+            eight: Vector = load(units + (first & 8))
+        else:
+            eight = zip_high8(load(units), zeros) if first & 8 else zip_low8(load(units), zeros)
+        return zip_high16(eight, zeros) if first & 4 else zip_low16(eight, zeros)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def stage_by_rules(units: pointer[Unit], rules: Points, staged: Bytes, codes: Points) -> size:
     """Stage 16 units, and return how many come before the first that is dropped or needs care."""
-    found = declare(u32[16])
-    index: size
-    for index in range(16):
-        found[index] = rules[units[index] & CODE_MASK]
-    if Unit is u8:
-        store_points(codes, load(units), repeat8(0))
-    elif Unit is u16:
-        widen_units(codes, load(units))
-        widen_units(codes + 8, load(units + 8))
-    else:
-        memcpy(codes, units, 16 * sizeof(u32))
+    found = declare(Vector[4])
     flags: Vector = repeat8(0)
-    for index in range(0, 16, 4):
-        payloads: Vector = shift_right32(load(found + index), PAYLOAD_SHIFT)
-        store(codes + index, both(differing(load(codes + index), payloads), repeat32(CODE_MASK)))
+    part: size
+    for part in range(4):
+        found[part] = look_up_four(rules, units + 4 * part)
+        payloads: Vector = shift_right32(found[part], PAYLOAD_SHIFT)
+        store(codes + 4 * part, both(differing(widened(units, 4 * part), payloads), repeat32(CODE_MASK)))
         flags = either(flags, payloads)
-    store(staged, low_bytes_of(found))
+    store(staged, low_bytes_of(found[0], found[1], found[2], found[3]))
     if likely(not top_bits(greater32(flags, repeat32(CODE_MASK)))):
         return 16
-    index = 0
-    while found[index] < DROPPED:
-        index += 1
-    return index
+    ordinary: size = 0
+    while ordinary < 15 and rules[units[ordinary] & CODE_MASK] < DROPPED:
+        ordinary += 1
+    return ordinary
 
 
 @cfunc

@@ -1,17 +1,22 @@
-"""The cache of short words, where a word's bytes are its key and one slot holds up to four pieces."""
+"""The cache of short words, where a word's bytes are its key and one slot holds up to four pieces.
+
+A key belongs to a pair of slots, which share a cache line. A new word takes the second, and changes places
+with the first when it comes again, so words that come only once push out none but each other.
+"""
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
-from cython.cimports.libc.string import memset
 from cython.cimports.wordsaw.columns.cpu import (
     Vector,
     add8,
     either,
     equal8,
+    likely,
     load,
     low_half,
     prefetch,
     repeat8,
+    repeat32,
     store,
     swap_halves,
     top_bits,
@@ -21,33 +26,47 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Positions, size, u8, u32
     from wordsaw.scanner.kernel.blocks import ALL_SIXTEEN
     from wordsaw.scanner.kernel.characters import GAP, WIDE, WIDE_SPACE, are_between
-    from wordsaw.scanner.kernel.layout import GOLDEN, Slot, StageRef
+    from wordsaw.scanner.kernel.layout import GOLDEN, Slot, SlotRef, StageRef
     from wordsaw.scanner.kernel.spellings import Spelling
 
 
 CACHE_BITS = declare(cython.const[size], 16)
 KEY_BYTES = declare(cython.const[size], 16)
-
-key_padding = declare(u8[32])  # zeros and then gaps: the 16 bytes from `KEY_BYTES - length` on pad a key
-if cython.compiled:
-    memset(key_padding + KEY_BYTES, GAP, KEY_BYTES)
+# A key has this in place of its last gap where the word has more pieces, and so is in the long cache.
+ELSEWHERE = declare(cython.const[u8], 0x12)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def key_of(staged: Bytes, length: size) -> Vector:
-    return either(load(staged), load(key_padding + max(KEY_BYTES - length, 0)))
+def key_of(staged: Bytes, padding: Bytes, start: size, end: size) -> Vector:
+    return either(load(staged + start), load(padding + (start - end)))
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def slot_offset(key: Vector) -> u32:
-    """The place of a key's slot, in bytes. A key of zeros has the first."""
-    return (low_half(add8(key, swap_halves(add8(key, key)))) * GOLDEN >> 64 - CACHE_BITS) * sizeof(Slot)
+def pair_offset(key: Vector) -> u32:
+    """The place of a key's slots, in bytes. A key of zeros has the first."""
+    return (low_half(add8(key, swap_halves(key))) * GOLDEN >> 65 - CACHE_BITS) * 2 * sizeof(Slot)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def pair_of(stage: StageRef, run: size) -> SlotRef:
+    return cast(SlotRef, cast(Bytes, stage.cache) + stage.slots[run])
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def same_bits(slot: SlotRef, key: Vector) -> u32:
+    return top_bits(equal8(load(slot.key), key))
 
 
 @cfunc
@@ -55,20 +74,43 @@ def slot_offset(key: Vector) -> u32:
 @nogil
 @exceptval(check=False)
 def find_slots(stage: StageRef, runs: size) -> cython.void:
-    """Put each run's key where its spelling will go, and start to fetch its slot."""
+    """Put each run's key where its spelling will go, and start to fetch its slots."""
     staged: Bytes = stage.bytes
+    padding: Bytes = stage.padding
     starts: Positions = stage.starts
     cache: Bytes = cast(Bytes, stage.cache)
     keys: pointer[Spelling] = stage.spellings
     slots: Positions = stage.slots
-    run: size
-    for run in range(runs):
-        start: size = starts[run]
-        key: Vector = key_of(staged + start, starts[run + 1] - start)
-        slot: u32 = slot_offset(key)
-        prefetch(cache + slot)
-        store(keys + run, key)
-        slots[run] = slot
+    end: size = starts[0]
+    store(starts + runs, repeat32(starts[runs]))  # empty runs, to make up the last four
+    index: size
+    for _ in range(0, runs, 4):
+        for index in range(4):
+            start: size = end
+            end = starts[index + 1]
+            key: Vector = key_of(staged, padding, start, end)
+            offset: size = pair_offset(key)
+            prefetch(cache + offset)
+            store(keys + index, key)
+            slots[index] = offset
+        starts += 4
+        keys += 4
+        slots += 4
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def try_second_slot(pair: SlotRef, key: Vector) -> cython.bint:
+    """Make the second slot the first, if it has this key."""
+    if same_bits(pair + 1, key) != ALL_SIXTEEN:
+        return False
+    spelling: Vector = load(address(pair[1].spelling))
+    pair[1] = pair[0]
+    store(pair.key, key)
+    store(address(pair.spelling), spelling)
+    return True
 
 
 @cfunc
@@ -76,20 +118,26 @@ def find_slots(stage: StageRef, runs: size) -> cython.void:
 @nogil
 @exceptval(check=False)
 def look_up_runs(stage: StageRef, runs: size) -> size:
-    """Copy each run's spelling from its slot, and list in `places` the runs whose slot had another key."""
+    """Put each cached run's spelling in place of its key, and list the other runs in `places`."""
     find_slots(stage, runs)
     cache: Bytes = cast(Bytes, stage.cache)
     slots: Positions = stage.slots
+    last: Positions = slots + runs
     spellings: pointer[Spelling] = stage.spellings
     missed: Positions = stage.places
-    count: size = 0
-    run: size
-    for run in range(runs):
-        slot: pointer[Slot] = cast(pointer[Slot], cache + slots[run])
-        missed[count] = run
-        count += top_bits(equal8(load(slot.key), load(spellings + run))) < ALL_SIXTEEN
-        store(spellings + run, load(address(slot.spelling)))
-    return count
+    index: size
+    while slots < last:
+        for index in range(4):
+            pair: SlotRef = cast(SlotRef, cache + slots[index])
+            key: Vector = load(spellings + index)
+            if likely(same_bits(pair, key) == ALL_SIXTEEN) or try_second_slot(pair, key):
+                store(spellings + index, load(address(pair.spelling)))
+            elif slots + index < last:
+                missed[0] = slots + index - stage.slots
+                missed += 1
+        slots += 4
+        spellings += 4
+    return missed - stage.places
 
 
 @cfunc
@@ -106,7 +154,18 @@ def tells_apart(key: Vector) -> cython.bint:
 @inline
 @nogil
 @exceptval(check=False)
-def remember(stage: StageRef, run: size, key: Vector, spelling: Vector) -> cython.void:
-    slot: pointer[Slot] = cast(pointer[Slot], cast(Bytes, stage.cache) + stage.slots[run])
+def is_elsewhere(pair: SlotRef, key: Vector) -> cython.bint:
+    """Whether a slot has all of this key but its last byte."""
+    return (same_bits(pair, key) == ALL_SIXTEEN >> 1) | (same_bits(pair + 1, key) == ALL_SIXTEEN >> 1)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def remember(pair: SlotRef, key: Vector, spelling: Vector) -> SlotRef:
+    """An empty first slot takes the word at once."""
+    slot: SlotRef = pair + (pair.key[KEY_BYTES - 1] != 0)
     store(slot.key, key)
     store(address(slot.spelling), spelling)
+    return slot

@@ -3,7 +3,16 @@
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.string import memcpy
-from cython.cimports.wordsaw.columns.cpu import likely, repeat8, repeat32, store, unlikely
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    differing,
+    four32,
+    likely,
+    repeat8,
+    repeat32,
+    store,
+    unlikely,
+)
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Ids, Points, Positions, size, u8, u32
@@ -59,8 +68,10 @@ def emit_solos(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
     done: size
     index: size
     for done in range(0, count, 8):  # the next run overwrites what is too much
-        for index in range(8):
-            (ids + done)[index] = solo_ids[(codes + done)[index]] ^ unknown
+        for index in range(0, 8, 4):
+            at: Points = codes + done + index
+            four: Vector = four32(solo_ids[at[0]], solo_ids[at[1]], solo_ids[at[2]], solo_ids[at[3]])
+            store(ids + done + index, differing(four, repeat32(unknown)))
     if aligned:
         for index in range(count):
             origin: u32 = stage.origins[start + index]
@@ -121,18 +132,18 @@ def emit_ids(scan: ScanRef, runs: size, place: size) -> size:
     spellings: pointer[Spelling] = scan.stage.spellings
     ids: Ids = ids_of(scan)
     store(spellings + runs, repeat8(0))  # so that one test ends both a series of short spellings and all
-    run: size = 0
+    spelling: pointer[Spelling] = spellings
     while True:
-        count: size = short_count(spellings + run)
-        while likely(count):
-            store(ids + place, short_ids(spellings + run))
-            place += count
-            run += 1
-            count = short_count(spellings + run)
-        if run == runs:
-            return place
-        place = emit_other(scan, run, place, False)
-        run += 1
+        end: Ids = ids + place
+        while likely(short_count(spelling)):
+            count: size = short_count(spelling)
+            store(end, short_ids(spelling))
+            end += count
+            spelling += 1
+        if spelling == spellings + runs:
+            return end - ids
+        place = emit_other(scan, spelling - spellings, end - ids, False)
+        spelling += 1
 
 
 @cfunc

@@ -16,7 +16,7 @@ if not cython.compiled:
     from wordsaw.unicode.kernel.stretches import ChainRef, StretchRef
 
 
-CHUNK = declare(cython.const[size], 2048)  # characters staged at a time
+CHUNK = declare(cython.const[size], 4096)  # characters staged at a time
 SLACK = declare(cython.const[size], 96)  # entries that the loops may read or write past the end of a lane
 NO_LIMIT = declare(cython.const[size], 0x7FFFFFFFFFFF)
 GOLDEN = declare(cython.const[u64], 0x2545F4914F6CDD1D)  # two odd numbers for hashing
@@ -53,7 +53,7 @@ AddedEntry: Any = cython.struct(
     id=u32, special=u8, single_word=u8, lstrip=u8, rstrip=u8, content=Bytes, content_size=size
 )
 # Hashes of the first characters of the normalised added tokens; see `normalized_tokens.py`.
-Sieve: Any = cython.struct(lengths=Bytes, prefixes=Bytes, mask=u32, stride=size)
+Sieve: Any = cython.struct(lengths=Bytes, prefixes=Bytes, mask=u32, stride=size, openings=u8[6])
 # What the vector loop does with ASCII, each as 16 equal bytes; see `fill.py`.
 AsciiRules: Any = cython.struct(
     lower_bit=u8[16], lowest=u8[16], gaps_below=u8[16], stop=u8[16], other_stop=u8[16]
@@ -100,6 +100,7 @@ TablesRef: Any = cython.typedef(pointer[Tables])
 
 AddedPlace: Any = cython.struct(entry=u32, end=u32)  # an added token in the text, and the end of its span
 Slot: Any = cython.struct(key=u8[16], spelling=Spelling)
+SlotRef: Any = cython.typedef(pointer[Slot])
 LongCache: Any = cython.struct(index=Positions, records=Bytes, used=size)
 Stage: Any = cython.struct(
     memory=Bytes,
@@ -117,6 +118,7 @@ Stage: Any = cython.struct(
     origins=Positions,  # the index in the text, if spans are wanted
     added=pointer[AddedPlace],  # at ADDED bytes only
     flags=Bytes,  # from the cut by pairs
+    padding=Bytes,  # 16 gaps, after as many zeros as the longest run has characters
     # By run.
     starts=Positions,  # from the cut
     slots=Positions,  # each run's place in the cache
@@ -127,7 +129,7 @@ Stage: Any = cython.struct(
     pieces=pointer[Piece],
     scratch=Lane,
     # These outlive a scan.
-    cache=pointer[Slot],
+    cache=SlotRef,
     long_cache=LongCache,
 )
 StageRef: Any = cython.typedef(pointer[Stage])

@@ -30,7 +30,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.blocks import ALL_SIXTEEN
     from wordsaw.scanner.kernel.characters import BARRIER
     from wordsaw.scanner.kernel.layout import GOLDEN, SILVER, LongCache, StageRef
-    from wordsaw.scanner.kernel.memory import allocate
+    from wordsaw.scanner.kernel.memory import Zeros, allocate
     from wordsaw.scanner.kernel.spellings import MissRef, Piece, Spelling, is_short, spell_long, spell_short
     from wordsaw.scanner.kernel.stage import CACHE_LINE
     from wordsaw.scanner.kernel.trie import ones_if
@@ -129,11 +129,10 @@ def forget_if_full(cache: pointer[LongCache]) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def look_up_long(stage: StageRef, count: size) -> size:
-    """Give their spellings to the misses that have a record. Keep the others, and return their number."""
+def look_up_long(stage: StageRef, words: MissRef, count: size, others: MissRef) -> size:
+    """Give their spellings to the words that have a record. Move the rest to `others`, and count them."""
     forget_if_full(address(stage.long_cache))
     cache: LongCache = stage.long_cache  # a copy, which the stores below cannot change
-    words: MissRef = stage.misses
     codes: Points = stage.codes
     index: size
     for index in range(count):
@@ -148,9 +147,11 @@ def look_up_long(stage: StageRef, count: size) -> size:
     for index in range(count):
         word = words + index
         record = record_for(address(cache), word)
-        store(stage.spellings + word.run, load(record))
-        words[left] = word[0]
-        left += not has_key(record, codes + word.start, word.end - word.start)
+        if has_key(record, codes + word.start, word.end - word.start):
+            store(stage.spellings + word.run, load(record))
+        else:
+            others[left] = word[0]
+            left += 1
     return left
 
 
@@ -158,33 +159,47 @@ def look_up_long(stage: StageRef, count: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
+def is_worth_keeping(cache: pointer[LongCache], word: MissRef) -> cython.bint:
+    """Most words come only once, so at first sight the index just notes the hash."""
+    if not word.hash or word.end - word.start > LONGEST_CACHED:
+        return False
+    entry: u32 = entry_for(cache, word)[0]
+    if (entry ^ as_entry(word, 0)) >> PLACE_BITS:
+        entry_for(cache, word)[0] = as_entry(word, 0)
+        return False
+    return entry == as_entry(word, 0) and cache.used <= RECORD_BYTES - LARGEST_RECORD
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def record_word(stage: StageRef, word: MissRef) -> Vector:
-    """Give a word its spelling, and keep that if there is room."""
+    """Return a word's spelling, and keep it if that is worth the room."""
     cache: pointer[LongCache] = address(stage.long_cache)
-    length: size = word.end - word.start
-    if unlikely(length > LONGEST_CACHED or cache.used > RECORD_BYTES - LARGEST_RECORD):
-        return spell_long(word, word.pieces)
+    if not is_worth_keeping(cache, word):
+        return spell_short(word) if is_short(word) else spell_long(word, word.pieces)
     record: Bytes = cache.records + cache.used
     entry_for(cache, word)[0] = as_entry(word, cache.used)
     end: Bytes = record + sizeof(Spelling)
+    length: size = word.end - word.start
     done: size
     for done in range(0, length + 1, 8):
         store(end, padded_codes(stage.codes + word.start + done, length - done, 0))
         store(end + sizeof(Vector), padded_codes(stage.codes + word.start + done, length - done, 1))
         end += 2 * sizeof(Vector)
-    if is_short(word):
-        store(record, spell_short(word))
-    else:
-        store(record, spell_long(word, cast(pointer[Piece], end)))
-        end += (word.count + 1) // 2 * RECORD_STEP
-    cache.used = end - cache.records
-    return load(record)
+    spelling: Vector = spell_short(word) if is_short(word) else spell_long(word, cast(pointer[Piece], end))
+    store(record, spelling)
+    cache.used = end - cache.records + (0 if is_short(word) else (word.count + 1) // 2 * RECORD_STEP)
+    return spelling
 
 
 @cfunc
 def new_long_cache(owners: Any) -> LongCache:
     cache = declare(LongCache)
     cache.index = cast(Positions, allocate(owners, sizeof(u32) << INDEX_BITS))
-    cache.records, cache.used = cast(Bytes, allocate(owners, RECORD_BYTES)), CACHE_LINE
+    records: Zeros = Zeros(RECORD_BYTES, dense=True)
+    owners.append(records)
+    cache.records, cache.used = records.data, CACHE_LINE
     cast(Points, cache.records + sizeof(Spelling))[0] = BARRIER
     return cache

@@ -4,20 +4,34 @@ Two sieves with no branches leave few places for the trie to try. Both hash the 
 `lengths`, by a token's first few, gives how many (up to 8) all such tokens have; `prefixes` goes by that
 many. If all tokens are long enough, only every second place is hashed, and the high half of a `lengths`
 entry is for the tokens that start one place earlier.
+
+Most models have only a few such tokens, like "<s>" and "</s>". If those have at most three `openings`, which
+are a first byte and a second (or WIDE for any), a vector loop finds the places instead.
 """
 
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.libc.string import memset
-from cython.cimports.wordsaw.columns.cpu import store
+from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
+from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.wordsaw.columns.cpu import (
+    Vector,
+    both,
+    either,
+    equal8,
+    load,
+    repeat8,
+    store,
+    top_bits,
+    unlikely,
+)
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text, text_of
-    from wordsaw.columns.kernel.native import Bytes, Points, load32, load64, size, u8, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, load32, load64, size, u8, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
-    from wordsaw.scanner.kernel.characters import ADDED, BARRIER, GAP
+    from wordsaw.scanner.kernel.characters import ADDED, BARRIER, CAREFUL, GAP, TRIGGER, WIDE
+    from wordsaw.scanner.kernel.cut.bits import list_places
     from wordsaw.scanner.kernel.layout import GOLDEN, SILVER, AddedEntry, ScanRef, Sieve, StageRef
     from wordsaw.scanner.kernel.memory import Ranges, allocate, is_in
     from wordsaw.scanner.kernel.raw_tokens import TrieMatch, is_refused
@@ -61,6 +75,7 @@ def first_low_bytes(token: object, low_bytes: Bytes) -> size:
 @cfunc
 def make_sieve(owners: Any, tokens: Any) -> Sieve:
     sieve = declare(Sieve)
+    memset(address(sieve), 0, sizeof(Sieve))
     shortest: size = min(map(len, tokens))
     sieve.stride = 2 if shortest >= 4 else 1
     sieve.mask = (cast(u64, 1) << 8 * min(4, shortest + 1 - sieve.stride)) - 1
@@ -79,6 +94,53 @@ def make_sieve(owners: Any, tokens: Any) -> Sieve:
 
 
 @cfunc
+def note_openings(sieve: pointer[Sieve], tokens: Any, rules: Points) -> cython.void:
+    """Leave the openings empty unless all are ASCII that is staged as its own byte."""
+    seconds: dict[str, Any] = {}
+    for token in tokens:
+        seconds[token[0]] = token[1:2] if seconds.get(token[0], token[1:2]) == token[1:2] else ""
+    pairs = [first + (second or "\0") for first, second in seconds.items()]
+    characters = "".join([*seconds, *seconds.values()])
+    if len(pairs) <= 3 and all(
+        [" " <= c <= "~" and rules[ord(c)] & ~(CAREFUL | TRIGGER) == ord(c) for c in characters]
+    ):
+        openings: bytes = "".join((3 * pairs)[:3]).encode()
+        memcpy(sieve.openings, cast(cython.p_char, openings), sizeof(sieve.openings))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def opens_with(staged: Bytes, opening: Bytes) -> Vector:
+    second: Vector = repeat8(opening[1])
+    any_second: Vector = equal8(second, repeat8(WIDE))
+    return both(
+        equal8(load(staged), repeat8(opening[0])), either(equal8(load(staged + 1), second), any_second)
+    )
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def find_openings(scan: ScanRef, begin: size, end: size) -> size:
+    """`find_candidates` for a sieve with openings."""
+    sieve: Sieve = scan.tables.sieve
+    staged: Bytes = scan.stage.bytes
+    candidates: Positions = scan.stage.starts
+    place: size
+    for place in range(begin, end, 16):
+        found: Vector = either(
+            opens_with(staged + place, sieve.openings), opens_with(staged + place, sieve.openings + 2)
+        )
+        bits: u64 = top_bits(either(found, opens_with(staged + place, sieve.openings + 4)))
+        if unlikely(bits):
+            candidates = list_places(bits, place, candidates)
+    return candidates - scan.stage.starts
+
+
+@cfunc
 @inline
 @nogil
 @exceptval(check=False)
@@ -92,7 +154,8 @@ def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
     candidates: Points = stage.starts
     place: size
     for place in range(begin, end + 8, 16):
-        store(low_bytes + place, low_bytes_of(codes + place))
+        at: Points = codes + place
+        store(low_bytes + place, low_bytes_of(load(at), load(at + 4), load(at + 8), load(at + 12)))
     count: size = 0
     place = begin + sieve.stride - 1
     while place < end + sieve.stride - 1:
@@ -171,8 +234,14 @@ def find_normalized_tokens(scan: ScanRef, row_is_open: cython.bint) -> size:
     """Replace the leftmost-longest matches. Return how much of the stage more text cannot change."""
     stage: StageRef = scan.stage
     horizon: size = settled_horizon(scan) if row_is_open else stage.count
+    few: cython.bint = scan.tables.sieve.openings[0]
+    count: size = (
+        find_openings(scan, stage.searched, horizon)
+        if few
+        else find_candidates(scan, stage.searched, horizon)
+    )
     index: size
-    for index in range(find_candidates(scan, stage.searched, horizon)):
+    for index in range(count):
         place: size = stage.starts[index]
         if place < stage.searched or place >= horizon:
             continue

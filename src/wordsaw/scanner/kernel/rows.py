@@ -8,7 +8,7 @@ from cython.cimports.wordsaw.columns.cpu import unlikely
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NULL_TEXT, JobRef, LaneRef, reserve
     from wordsaw.columns.kernel.native import Bytes, Ids, Positions, i64, size, u32
-    from wordsaw.scanner.kernel.layout import SLACK, ScanRef
+    from wordsaw.scanner.kernel.layout import CHUNK, SLACK, ScanRef
 
 
 # The lanes of a job that gives token ids.
@@ -64,6 +64,25 @@ def reserve_tokens(scan: ScanRef, characters: size, rows: size) -> cython.bint:
     if scan.spans and not reserve(job, SPANS, most):
         return False
     return not scan.word_ids or reserve(job, WORD_IDS, most) != cython.NULL
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def expect_tokens(scan: ScanRef, tokens: size, rows: size) -> cython.bint:
+    """Make room for what the job's other rows will likely give, so that the lanes need not move again."""
+    done: size = rows
+    rest: size = scan.job.count - rows
+    row: size
+    for row in range(scan.job.count):
+        length: size = min(scan.job.rows[row].length, scan.limit * 8)
+        done += length * (row < rows)
+        rest += length * (row >= rows)
+    return reserve_tokens(
+        scan,
+        cast(size, 1.125 * tokens * rest / done) // scan.tables.pieces.most_for_a_character + 2 * CHUNK,
+        0,
+    )
 
 
 @cfunc

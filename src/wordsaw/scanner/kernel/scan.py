@@ -26,7 +26,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.memory import is_in
     from wordsaw.scanner.kernel.neighbours import end_segment, is_attached_at
     from wordsaw.scanner.kernel.normalized_tokens import find_normalized_tokens
-    from wordsaw.scanner.kernel.rows import IDS, open_row, reserve_tokens, set_token_count
+    from wordsaw.scanner.kernel.rows import IDS, expect_tokens, open_row, reserve_tokens, set_token_count
     from wordsaw.scanner.kernel.stage import carry_tail, clear_stage, make_room, push
     from wordsaw.scanner.kernel.words import emit_words
 
@@ -177,6 +177,8 @@ def scan_job(scan: ScanRef) -> cython.void:
             return
         set_token_count(scan, open_row(scan, job.lanes[IDS].used))
     from_end: cython.bint = scan.keep_end and scan.tables.break_at_space and not scan.word_ids
+    is_sized: cython.bint = scan.words_only or scan.counts_only
+    first: size = job.lanes[IDS].used
     row: size
     for row in range(job.count):
         text: pointer[Text] = job.rows + row
@@ -191,3 +193,5 @@ def scan_job(scan: ScanRef) -> cython.void:
             return
         if scan.stage.count >= CHUNK or row + 1 == job.count:
             flush(scan, False)
+            if not is_sized and row + 1 < job.count:
+                is_sized = expect_tokens(scan, job.lanes[IDS].used - first, row + 1)

@@ -19,7 +19,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.match.merges import BYTE_PAIRS
     from wordsaw.scanner.kernel.memory import allocate, copy_integers, keep_ranges
     from wordsaw.scanner.kernel.neighbours import drop_spare_spaces, end_segment
-    from wordsaw.scanner.kernel.normalized_tokens import make_sieve
+    from wordsaw.scanner.kernel.normalized_tokens import make_sieve, note_openings
     from wordsaw.scanner.kernel.rows import IDS
     from wordsaw.scanner.kernel.rules import RuleTable
     from wordsaw.scanner.kernel.scan import scan_job
@@ -151,6 +151,8 @@ class Scanner:
         tables: TablesRef = address(self.tables)
         tables.normalized, tables.sieve = self.keep_trie(tokens), make_sieve(self.owners, tokens)
         tables.longest_normalized, tables.padded = max(map(len, tokens)) + 1, padded
+        if not tables.unsplit.root_base:  # whose characters are staged as wide
+            note_openings(address(tables.sieve), tokens, tables.rules)
         if padded:
             tables.spaces_matter = True
             self.table.set_careful(self.table.ideographs)

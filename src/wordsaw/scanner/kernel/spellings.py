@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer
-from cython.cimports.wordsaw.columns.cpu import Vector, both, load, repeat32
+from cython.cimports.wordsaw.columns.cpu import Vector, both, four32, load, repeat32
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import size, u8, u32, u64
@@ -27,7 +27,16 @@ SHORT_CHARACTERS = declare(cython.const[size], 127)
 COUNT_SHIFT = declare(cython.const[u32], 29)
 
 # A word that the caches lack. A matcher gives it `count` pieces, whose ends are places on the stage.
-Miss: Any = cython.struct(pieces=pointer[Piece], count=u32, run=u32, start=u32, end=u32, hash=u32)
+Miss: Any = cython.struct(
+    pieces=pointer[Piece],
+    count=u32,
+    run=u32,
+    start=u32,
+    end=u32,
+    hash=u32,  # if the long cache was tried, and otherwise 0
+    reached=u32,  # for WordPiece: where the pieces so far end
+    after=u32,  # and the code after the word, which gives way to a barrier meanwhile
+)
 MissRef: Any = cython.typedef(pointer[Miss])
 
 
@@ -134,13 +143,12 @@ def is_short(word: MissRef) -> cython.bint:
 @exceptval(check=False)
 def spell_short(word: MissRef) -> Vector:
     """The `Spelling` of a short word. The items after its last piece mean nothing."""
-    spelling = declare(Spelling)
+    items = declare(u32[4])
     index: size
     for index in range(SHORT_PIECES):
         piece: Piece = word.pieces[index] - as_piece(word.start, 0)
-        spelling.items[index] = piece_edge(piece) << ID_BITS | piece_id(piece)
-    spelling.items[0] |= word.count << COUNT_SHIFT
-    return load(address(spelling))
+        items[index] = piece_edge(piece) << ID_BITS | piece_id(piece)
+    return four32(items[0] | word.count << COUNT_SHIFT, items[1], items[2], items[3])
 
 
 @cfunc

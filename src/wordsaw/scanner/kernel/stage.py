@@ -7,10 +7,11 @@ from cython.cimports.wordsaw.columns.cpu import (
     Vector,
     both,
     likely,
-    load,
     narrow16,
     narrow32,
+    repeat8,
     repeat32,
+    store,
     unlikely,
 )
 
@@ -47,6 +48,7 @@ def lay_out(stage: StageRef, start: Bytes, entries: size) -> size:
     rest: Bytes = start
     stage.bytes = cast(Bytes, carve(address(rest), entries))
     stage.flags = cast(Bytes, carve(address(rest), entries))
+    stage.padding = cast(Bytes, carve(address(rest), entries)) + entries - sizeof(Vector)
     stage.codes = cast(Points, carve(address(rest), entries * sizeof(u32)))
     stage.origins = cast(Positions, carve(address(rest), entries * sizeof(u32)))
     stage.starts = cast(Positions, carve(address(rest), entries * sizeof(u32)))
@@ -73,6 +75,7 @@ def resize_stage(stage: StageRef, capacity: size) -> cython.bint:
         return False
     lay_out(stage, stage.memory + -cast(cython.size_t, stage.memory) % CACHE_LINE, entries)
     stage.capacity = capacity
+    store(stage.padding, repeat8(GAP))
     index: size
     for index in range(-1, stage.count if old.memory else -1):
         copy_entry(address(old), index, stage, index)
@@ -148,13 +151,10 @@ def take_back(scan: ScanRef, count: size) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def low_bytes_of(codes: Points) -> Vector:
+def low_bytes_of(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """The low bytes of 16 items."""
     low: Vector = repeat32(0xFF)
-    return narrow16(
-        narrow32(both(load(codes), low), both(load(codes + 4), low)),
-        narrow32(both(load(codes + 8), low), both(load(codes + 12), low)),
-    )
+    return narrow16(narrow32(both(a, low), both(b, low)), narrow32(both(c, low), both(d, low)))
 
 
 @cfunc

@@ -21,8 +21,11 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.memory import Zeros, allocate
 
 
-# `inner` is the node from which WordPiece matches inside a word: that of the prefix "##".
-Trie: Any = cython.struct(edges=pointer[u64], labels=Points, root_base=u32, inner=u32, inner_base=u32)
+# `inner` is the node from which WordPiece matches inside a word: that of the prefix "##", or if no
+# token has that prefix, the empty slot `childless`.
+Trie: Any = cython.struct(
+    edges=pointer[u64], labels=Points, root_base=u32, inner=u32, inner_base=u32, childless=u32
+)
 MOST_NODES = declare(cython.const[u32], 0x1FFFFF)
 BASE_SHIFT = declare(cython.const[u32], 21)
 PARENT_SHIFT = declare(cython.const[u32], 43)
@@ -190,8 +193,8 @@ class TrieBuilder:
         self.edges = cast(pointer[u64], allocate(self.scratch, 8 * slots))
         self.taken = cast(pointer[u64], allocate(self.scratch, slots // 8))
         self.place_all()
-        self.tables.trie.root_base = base_of(self.edges[0])
-        edges: Zeros = Zeros(8 * (self.top + letters), dense=True)
+        self.tables.trie.root_base, self.tables.trie.childless = base_of(self.edges[0]), self.top + letters
+        edges: Zeros = Zeros(8 * (self.top + letters + 1), dense=True)
         memcpy(edges.data, self.edges, 8 * (self.top + letters))
         self.tables.owners.append(edges)
         self.tables.trie.edges = cast(pointer[u64], edges.data)

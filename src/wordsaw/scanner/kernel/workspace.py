@@ -3,16 +3,15 @@
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, exceptval, inline, pointer, sizeof
+from cython import address, cast, cclass, cfunc, declare, exceptval, inline, sizeof
 from cython.cimports.libc.stdlib import free
 from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Job, LaneRef, grow
     from wordsaw.columns.kernel.native import i64, size, u32
-    from wordsaw.scanner.kernel.cache import CACHE_BITS
-    from wordsaw.scanner.kernel.characters import RESUMED
-    from wordsaw.scanner.kernel.layout import CHUNK, Slot, Stage
+    from wordsaw.scanner.kernel.cache import CACHE_BITS, ELSEWHERE
+    from wordsaw.scanner.kernel.layout import CHUNK, Slot, SlotRef, Stage
     from wordsaw.scanner.kernel.long_cache import new_long_cache
     from wordsaw.scanner.kernel.memory import Zeros
     from wordsaw.scanner.kernel.rows import IDS, SPLITS, WORD_IDS
@@ -40,10 +39,9 @@ class Workspace:
 
     def __init__(self) -> None:
         slots: Zeros = Zeros(sizeof(Slot) << CACHE_BITS, dense=True)
-        self.owners, self.stage.cache = [slots], cast(pointer[Slot], slots.data)
-        self.stage.cache[0].key[0] = (
-            RESUMED  # a key of zeros comes here, and must not pass for an empty slot's
-        )
+        self.owners, self.stage.cache = [slots], cast(SlotRef, slots.data)
+        # A key of zeros comes to the first pair, and must not pass for an empty slot's.
+        self.stage.cache[0].key[0] = self.stage.cache[1].key[0] = ELSEWHERE
         self.stage.long_cache = new_long_cache(self.owners)
         self.stage.scratch.width = 1
         self.job.lanes[IDS].width, self.job.lanes[SPLITS].width = sizeof(u32), sizeof(i64)

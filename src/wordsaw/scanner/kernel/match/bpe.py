@@ -263,7 +263,9 @@ def match_by_merges(scan: ScanRef, count: size) -> cython.void:
     while first < count:
         misses: MissRef = scan.stage.misses + first
         words: size = min(GROUP_WORDS, count - first)
-        characters: size = misses[words - 1].end - misses.start
+        characters: size = 0
+        for index in range(words):
+            characters += misses[index].end - misses[index].start
         room: Bytes = borrow_scratch(scan, room_for(MOST_PIECES * characters) + words * room_for(0))
         if not room:
             return

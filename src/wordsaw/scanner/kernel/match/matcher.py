@@ -100,6 +100,7 @@ class Matcher:
         tables: TrieTables = builder.finish()
         self.owners.append(tables)
         self.pieces.trie = tables.trie
+        self.pieces.trie.root_base = max(tables.trie.root_base, 1)  # or the root would be its own child
         self.common = "".join(
             [chr(tables.alphabet[n]) for n in range(min(tables.letters, COMMON_CHARACTERS))]
         )

@@ -1,29 +1,31 @@
 """WordPiece: the longest piece each time. It uses `trie`, `solo_ids`, `unknown` and `max_word`.
 
 All words walk the trie together, one character each per round and with no branch, so that the CPU overlaps
-their loads. A word's pieces are listed from the place of its first character on.
+their loads. Where a path stops, the walk backs up to the last piece on it, and starts again from there.
+A word's pieces are listed from the place of its first character on.
 """
 
 from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
-from cython.cimports.wordsaw.columns.cpu import prefetch, unlikely
+from cython.cimports.wordsaw.columns.cpu import load, prefetch, store, unlikely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, size, u32, u64
+    from wordsaw.scanner.kernel.characters import BARRIER
     from wordsaw.scanner.kernel.layout import NO_LIMIT, WORDPIECE, ScanRef, StageRef
     from wordsaw.scanner.kernel.match.matcher import Matcher, TokenPool, checked_id, pool_of
-    from wordsaw.scanner.kernel.spellings import MissRef, Piece, as_piece, piece_end
+    from wordsaw.scanner.kernel.spellings import MissRef, as_piece
     from wordsaw.scanner.kernel.stage import CACHE_LINE, borrow_scratch
-    from wordsaw.scanner.kernel.trie import MOST_NODES, Trie, base_of, edge_from, follow, mark_of, ones_if
+    from wordsaw.scanner.kernel.trie import Trie, base_of, follow, mark_of, ones_if, parent_of
 
 
 FEW_WALKS = declare(cython.const[size], 4)
 
-# A word on its way through the trie. `slot` is where the child of `node` for its next character would lie.
-# `best` is the longest piece on the path so far, plus one, or 0. `listed` is where the next piece goes.
-Walk: Any = cython.struct(best=Piece, position=u32, end=u32, slot=u32, node=u32, listed=u32)
+# A word on its way through the trie. It has come to `node`, whose child for the character at `position`
+# would lie in `slot`.
+Walk: Any = cython.struct(slot=u32, node=u32, position=u32, word=u32)
 WalkRef: Any = cython.typedef(pointer[Walk])
 
 
@@ -39,7 +41,7 @@ class WordPieceMatcher(Matcher):
         for character in prefix:
             trie.inner = follow(trie, trie.inner, ord(character))
             if not trie.inner:
-                trie.inner = MOST_NODES  # the parent of nothing
+                trie.inner = trie.childless
                 return
         trie.inner_base = base_of(trie.edges[trie.inner])
 
@@ -48,10 +50,10 @@ class WordPieceMatcher(Matcher):
 @inline
 @nogil
 @exceptval(check=False)
-def aim(walk: WalkRef, trie: pointer[Trie], base: u32, code: u32) -> cython.void:
+def aim(walk: WalkRef, trie: pointer[Trie], node: u32, base: u32, code: u32) -> cython.void:
     """Start to fetch the slot that the walk will try in the next round."""
-    slot: u32 = base + trie.labels[code]
-    walk.slot = slot
+    slot: size = base + trie.labels[code]
+    walk.slot, walk.node = slot, node
     prefetch(trie.edges + slot)
 
 
@@ -59,45 +61,67 @@ def aim(walk: WalkRef, trie: pointer[Trie], base: u32, code: u32) -> cython.void
 @inline
 @nogil
 @exceptval(check=False)
-def start_walks(scan: ScanRef, walks: WalkRef, count: size) -> size:
-    """Set up a walk for each word, and list in `places` those that are short enough to try."""
+def start_walks(scan: ScanRef, walks: WalkRef, count: size) -> WalkRef:
+    """Set up a walk for each word that is short enough to try, and return their end."""
     stage: StageRef = scan.stage
     trie: Trie = scan.tables.pieces.trie
-    active: size = 0
     index: size
     for index in range(count):
         word: MissRef = stage.misses + index
-        walk: WalkRef = walks + index
-        walk.best, walk.position, walk.end, walk.listed, walk.node = 0, word.start, word.end, word.start, 0
-        aim(walk, address(trie), trie.root_base, stage.codes[word.start])
-        stage.places[active] = index
-        active += word.end - word.start <= scan.tables.pieces.max_word
-    return active
+        word.pieces, word.count, word.reached = stage.pieces + word.start, 0, word.start
+        word.after = stage.codes[word.end]
+        walks.position, walks.word = word.start, index
+        aim(walks, address(trie), 0, trie.root_base, stage.codes[word.start])
+        walks += word.end - word.start <= scan.tables.pieces.max_word
+    for index in range(count):  # no walk reads a first character again, so this harms no neighbour
+        stage.codes[stage.misses[index].end] = BARRIER
+    return walks
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def step(walk: WalkRef, trie: pointer[Trie], codes: Points, pieces: pointer[Piece]) -> cython.bint:
-    """Follow one character. Where the path stops, take the longest piece on it. False at the word's end."""
-    position: u64 = cast(u64, walk.position) + 1
-    end: u64 = walk.end
-    listed: u32 = walk.listed
-    slot: u32 = walk.slot
-    edge: u64 = edge_from(trie.edges, slot, walk.node)
-    mark: u64 = mark_of(edge)
-    best: Piece = max(
-        walk.best, as_piece(position, 0) & -mark | mark
-    )  # `-mark` has its high bits if it is not 0
-    base: u32 = base_of(edge) & ones_if(position < end)
-    stops: u64 = ones_if(base < 1)
-    pieces[listed] = best - 1
-    position = position & ~stops | piece_end(best & stops)  # 0 if there is no piece
-    walk.best, walk.position, walk.listed = best & ~stops, position, listed - stops
-    walk.node = slot & ~stops | trie.inner & stops
-    aim(walk, trie, base | trie.inner_base & stops, codes[position])
-    return position - 1 < end - 1
+def step_all(trie: pointer[Trie], codes: Points, walks: WalkRef, count: size, stopped: WalkRef) -> size:
+    """Follow one character in each walk. Keep and count those that can, and move the others to `stopped`."""
+    going: WalkRef = walks
+    walk: WalkRef = walks
+    while walk < walks + count:
+        slot: u32 = walk.slot
+        edge: u64 = trie.edges[slot]
+        position: size = cast(size, walk.position) + 1
+        advance: size = ones_if(parent_of(edge) == walk.node) & sizeof(Walk)
+        store(stopped, load(walk))
+        going.position, going.word = position, walk.word
+        aim(going, trie, slot, base_of(edge), codes[position])
+        going = cast(WalkRef, cast(Bytes, going) + advance)
+        stopped = cast(WalkRef, cast(Bytes, stopped + 1) - advance)
+        walk += 1
+    return going - walks
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def take_piece(stage: StageRef, trie: pointer[Trie], stopped: WalkRef, walk: WalkRef) -> cython.bint:
+    """List the longest piece on a stopped path, and set `walk` on the next. False if the word is done."""
+    word: MissRef = stage.misses + stopped.word
+    start: size = word.reached
+    edge: u64 = trie.edges[stopped.node]
+    backs: u64 = ones_if(mark_of(edge) < 1)  # one step back is so common that it must take no branch
+    end: size = stopped.position + backs
+    edge = trie.edges[stopped.node ^ (stopped.node ^ parent_of(edge)) & backs]
+    while unlikely(not mark_of(edge)) and end > start:
+        edge = trie.edges[parent_of(edge)]
+        end -= 1
+    if unlikely(end <= start):
+        return False
+    word.pieces[word.count] = as_piece(end, mark_of(edge) - 1)
+    word.count += 1
+    word.reached, walk.position, walk.word = end, end, stopped.word
+    aim(walk, trie, trie.inner, trie.inner_base, stage.codes[end])
+    return end < word.end
 
 
 @cfunc
@@ -117,19 +141,15 @@ def prefetch_below(slot: pointer[u64]) -> cython.void:
 @exceptval(check=False)
 def walk_together(scan: ScanRef, walks: WalkRef, active: size) -> cython.void:
     trie: Trie = scan.tables.pieces.trie
-    walking: Positions = scan.stage.places
-    codes: Points = scan.stage.codes
-    pieces: pointer[Piece] = scan.stage.pieces
+    stopped: WalkRef = walks + active
     index: size
     while active:
-        going_on: size = 0
-        for index in range(active):
-            number: u32 = walking[index]
-            walking[going_on] = number
-            going_on += step(walks + number, address(trie), codes, pieces)
-        active = going_on
+        going: size = step_all(address(trie), scan.stage.codes, walks, active, stopped)
+        for index in range(active - going):
+            going += take_piece(scan.stage, address(trie), stopped + index, walks + going)
+        active = going
         for index in range(active if active <= FEW_WALKS else 0):
-            prefetch_below(trie.edges + walks[walking[index]].slot)
+            prefetch_below(trie.edges + walks[index].slot)
 
 
 @cfunc
@@ -137,13 +157,13 @@ def walk_together(scan: ScanRef, walks: WalkRef, active: size) -> cython.void:
 @nogil
 @exceptval(check=False)
 def match_longest(scan: ScanRef, count: size) -> cython.void:
-    walks: WalkRef = cast(WalkRef, borrow_scratch(scan, count * sizeof(Walk)))
+    walks: WalkRef = cast(WalkRef, borrow_scratch(scan, 2 * (count + 1) * sizeof(Walk)))
     if not walks:
         return
-    walk_together(scan, walks, start_walks(scan, walks, count))
+    walk_together(scan, walks, start_walks(scan, walks, count) - walks)
     index: size
     for index in range(count):
         word: MissRef = scan.stage.misses + index
-        word.pieces, word.count = scan.stage.pieces + word.start, walks[index].listed - word.start
-        if unlikely(walks[index].position != word.end):
+        scan.stage.codes[word.end] = word.after
+        if unlikely(word.reached != word.end):
             word.pieces[0], word.count = as_piece(word.end, scan.tables.pieces.unknown), 1

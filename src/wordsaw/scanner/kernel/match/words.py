@@ -2,11 +2,19 @@
 
 import cython
 from cython import cfunc, exceptval, inline, nogil
-from cython.cimports.wordsaw.columns.cpu import Vector, repeat8, store, unlikely
+from cython.cimports.wordsaw.columns.cpu import Vector, load, repeat8, store, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import size, u32
-    from wordsaw.scanner.kernel.cache import key_of, look_up_runs, remember, tells_apart
+    from wordsaw.scanner.kernel.cache import (
+        ELSEWHERE,
+        KEY_BYTES,
+        is_elsewhere,
+        look_up_runs,
+        pair_of,
+        remember,
+        tells_apart,
+    )
     from wordsaw.scanner.kernel.characters import ROW_END, SOLO, is_between
     from wordsaw.scanner.kernel.layout import BPE, WORDPIECE, ScanRef, StageRef
     from wordsaw.scanner.kernel.long_cache import look_up_long, record_word
@@ -22,20 +30,25 @@ if not cython.compiled:
 @nogil
 @exceptval(check=False)
 def list_missed_words(stage: StageRef, missed: size) -> size:
-    """Describe the missed runs that are words. The others are cached as having no spelling."""
-    count: size = 0
+    """Describe the missed runs that are words, and return the number of those that no cache has."""
+    new: MissRef = stage.misses
+    long_words: MissRef = stage.misses + missed  # listed backwards
     index: size
     for index in range(missed):
         run: u32 = stage.places[index]
         start: u32 = stage.starts[run]
+        key: Vector = load(stage.spellings + run)
         if unlikely(is_between(stage.bytes[start], SOLO, ROW_END)):
             store(stage.spellings + run, repeat8(0))
-            remember(stage, run, key_of(stage.bytes + start, stage.starts[run + 1] - start), repeat8(0))
+            remember(pair_of(stage, run), key, repeat8(0))
             continue
-        word: MissRef = stage.misses + count
+        is_new: size = tells_apart(key) & (not is_elsewhere(pair_of(stage, run), key))
+        word: MissRef = long_words - 1 - ((long_words - 1 - new) & -is_new)
         word.run, word.start, word.end = run, start, end_before_gap(stage, start, stage.starts[run + 1])
-        count += 1
-    return count
+        word.hash = 0
+        new += is_new
+        long_words -= 1 - is_new
+    return new - stage.misses + look_up_long(stage, long_words, stage.misses + missed - long_words, new)
 
 
 @cfunc
@@ -43,12 +56,15 @@ def list_missed_words(stage: StageRef, missed: size) -> size:
 @nogil
 @exceptval(check=False)
 def keep_spelling(stage: StageRef, word: MissRef) -> cython.void:
-    key: Vector = key_of(stage.bytes + word.start, word.end - word.start)
+    """Put a word's spelling in place of its key, and in the cache that suits it."""
+    key: Vector = load(stage.spellings + word.run)
     if tells_apart(key) & is_short(word):
         spelling: Vector = spell_short(word)
-        remember(stage, word.run, key, spelling)
+        remember(pair_of(stage, word.run), key, spelling)
     else:
         spelling = record_word(stage, word)
+        if tells_apart(key):
+            remember(pair_of(stage, word.run), key, spelling).key[KEY_BYTES - 1] = ELSEWHERE
     store(stage.spellings + word.run, spelling)
 
 
@@ -57,7 +73,7 @@ def keep_spelling(stage: StageRef, word: MissRef) -> cython.void:
 @exceptval(check=False)
 def spell_missed_runs(scan: ScanRef, missed: size) -> cython.void:
     stage: StageRef = scan.stage
-    count: size = look_up_long(stage, list_missed_words(stage, missed))
+    count: size = list_missed_words(stage, missed)
     if scan.tables.pieces.matcher == WORDPIECE:
         match_longest(scan, count)
     elif scan.tables.pieces.matcher == BPE:
