@@ -120,6 +120,8 @@ def test_the_text_column_must_be_plain_or_named(tmp_path):
         lambda tok: wordsaw.chinese.split_chars,
         lambda tok: wordsaw.chinese.bleu_tokenize,
         lambda tok: tok.words,
+        lambda tok: tok.count,
+        lambda tok: partial(tok.chunk, max_tokens=8),
     ],
 )
 def test_our_operations_run_by_column_with_the_same_result(rows, table, tok, make):
@@ -128,6 +130,7 @@ def test_our_operations_run_by_column_with_the_same_result(rows, table, tok, mak
     assert column(rows.map(operation)) == [operation(text) for text in TEXTS]
     assert column(rows.map(operation).skip(3).shard(2, 0)) == [operation(text) for text in TEXTS[3::2]]
     assert column(table.map(operation)) == [text and operation(text) for text in column(table)]
+    assert pa.table(table.map(operation))["text"].type == pa.table(rows.map(operation))["text"].type
 
 
 def test_a_subclass_keeps_the_column_form_unless_it_replaces_the_method(rows):

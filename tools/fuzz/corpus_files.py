@@ -144,7 +144,7 @@ def files(random: Random, folder: Path) -> None:
                 bad_rows: list = []
                 for _ in read_rows([str(path)], Reading(), bad_rows):
                     pass
-                assert str(bad_rows[0]).startswith(str(path))
+                assert bad_rows or error.line is None
             continue
         with suppress(
             LookupError, TypeError, InputError

@@ -65,9 +65,16 @@ class MapColumn:
         """The function's column, with a null for each null, which not every operation accepts."""
         if not (None in texts if isinstance(texts, list) else texts.null_count):
             return _as_column(self.function(texts))
-        texts = to_list(texts)
-        results = iter(to_list(_as_column(self.function([text for text in texts if text is not None]))))
-        return [None if text is None else next(results) for text in texts]
+        if isinstance(texts, list):
+            results = _as_column(self.function([text for text in texts if text is not None]))
+        elif not isinstance(results := _as_column(self.function(texts.drop_null())), list):
+            from pyarrow import compute  # the column keeps the type that it has without nulls
+
+            present = texts.is_valid()
+            counts = compute.cumulative_sum(present.cast("int64"))
+            return to_arrow(results).take(compute.if_else(present, compute.subtract(counts, 1), None))
+        found = iter(to_list(results))
+        return [None if text is None else next(found) for text in to_list(texts)]
 
 
 def _as_column(results: Any) -> Column:
