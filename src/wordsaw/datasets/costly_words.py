@@ -7,7 +7,7 @@ import numpy
 
 from wordsaw.columns.ragged import Ragged
 from wordsaw.datasets._counting import SplitWords
-from wordsaw.scanner.subwords import WordPiece
+from wordsaw.scanner.subwords import Unigram, WordPiece
 
 if TYPE_CHECKING:
     from wordsaw.tokenizer.tokenizer import Tokenizer
@@ -64,15 +64,23 @@ def _roles(tokenizer: "Tokenizer") -> Any:
     if isinstance(model, WordPiece) and model.prefix:
         continues, leads_on = numpy.array(tokens, f"U{len(model.prefix)}") == model.prefix, True
     else:
-        # Other vocabularies mark the spaces, so a word is a run of letters. Decoding a token after a known
-        # one shows its space. Half a character decodes to U+FFFD, and a lone space opens a word.
-        first = tokenizer.encode("a", add_special_tokens=False)[-1:] or [0]
-        pairs = numpy.stack([numpy.full(len(tokens), first[0]), numpy.arange(len(tokens))], axis=1)
-        skipped = len(tokenizer.decode(first, clean_up_tokenization_spaces=False))
-        texts = [text[skipped:] for text in tokenizer.batch_decode(pairs, clean_up_tokenization_spaces=False)]
+        # Other vocabularies mark the spaces, so a word is a run of letters, and a lone space opens one.
+        texts = (
+            [(token or "").replace("▁", " ") for token in tokens]
+            if isinstance(model, Unigram)
+            else _texts(tokenizer)
+        )
         letters = {char for char in set("".join(texts)) if unicodedata.category(char)[0] in "LM"} | {"\ufffd"}
         continues = numpy.array([text[:1] in letters for text in texts])
         leads_on = numpy.array([text[-1:] in letters or text == " " for text in texts])
     roles = (continues + 2 * leads_on).astype("uint8")
     roles[[number for number in tokenizer.added_tokens_decoder if number < len(roles)]] = 0
     return roles
+
+
+def _texts(tokenizer: "Tokenizer") -> list[str]:
+    """What each id adds after another token, with its space. A part of a character gives U+FFFD."""
+    first, count = tokenizer.encode("a", add_special_tokens=False)[-1:] or [0], len(tokenizer.engine.tokens)
+    pairs = numpy.stack([numpy.full(count, first[0]), numpy.arange(count)], axis=1)
+    skipped = len(tokenizer.decode(first, clean_up_tokenization_spaces=False))
+    return [text[skipped:] for text in tokenizer.batch_decode(pairs, clean_up_tokenization_spaces=False)]
