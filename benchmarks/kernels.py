@@ -64,7 +64,7 @@ def tokenizing(english: list[str], chinese: list[str], mixed: list[str], short: 
         "batches._kernel: lists": partial(call, short),
         "tokenizer._chunks: chunk": partial(tok.chunk_spans, document, 64),
         "columns._kernel: lists of ids": ids.to_list,
-        "datasets._counting: costly words": partial(costly.add, ids),
+        "datasets._tokens: costly words": partial(costly.add, ids),
         "columns._kernel: padding": ids.padded,
         "cli._lines: ids": lambda: spell_lines([NumberField(*ids.buffers()[:2], frame, False, True)], len),
         "cli._lines: words": lambda: spell_lines([WordField(utf8, word_splits, frame, word_ends, True)], len),

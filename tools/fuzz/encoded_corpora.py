@@ -15,7 +15,7 @@ from loop import fuzz
 
 from wordsaw import EncodedCorpus, Ragged, Tokenizer
 from wordsaw.cli.main import main
-from wordsaw.datasets._counting import SplitWords
+from wordsaw.datasets._tokens import SplitWords
 from wordsaw.datasets.shards.ids import count_spelled
 
 VOCAB = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "##a", "##b", "北", "京", "[", "]"]

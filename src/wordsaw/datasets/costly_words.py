@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy
 
 from wordsaw.columns.ragged import Ragged
-from wordsaw.datasets._counting import SplitWords
+from wordsaw.datasets._tokens import SplitWords
 from wordsaw.scanner.subwords import Unigram, WordPiece
 
 if TYPE_CHECKING:

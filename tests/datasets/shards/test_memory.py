@@ -20,7 +20,7 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
     ("rows", "words", "options"),
     [
         (2, 125_000, "--keep text --max-length 512 --windows --stride 128 --offsets"),
-        (2000, 100, "--max-length 128 --windows --stride 125 --offsets"),
+        (3, 125_000, "--max-length 128 --windows --stride 120 --offsets --segment --format numpy"),
         (300, 125_000, "--keep id --max-length 8"),
     ],
 )

@@ -113,6 +113,7 @@ def test_the_manifest_records_how_the_output_was_made(encode, tmp_path, tok):
         ("a.csv", {"text": ["x"], "input_ids": ["y"]}, "--keep input_ids", "cannot keep"),
         ("a.txt", {"text": ["x"]}, "--windows", "max_length"),
         ("a.txt", {"text": ["x"]}, "--stride 2", "windows=True"),
+        ("a.txt", {"text": ["a " * 9000]}, "--pair text --max-length 9 --windows", "limit is 500,000"),
         ("a.txt", {"text": ["x"]}, "--max-length 1", "special tokens"),
     ],
 )

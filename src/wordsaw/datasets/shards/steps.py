@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wordsaw.datasets.rows import Column, Rows, row_count, to_arrow, to_numpy
+from wordsaw.datasets.rows import Rows, row_count, to_arrow
 
 #: About the most output that is made at a time.
 STEP_BYTES = 4 << 20
@@ -18,17 +18,6 @@ def steps(sizes: Any, most: int) -> Iterator[tuple[int, int]]:
         stop = max(int(ends.searchsorted(ends[start] - sizes[start] + most, "right")), start + 1)
         yield start, stop
         start = stop
-
-
-def text_bytes(texts: Column) -> Any:
-    """The size of each text, as an array."""
-    import numpy
-
-    if isinstance(texts, list) or not len(texts) or str((texts := to_arrow(texts)).type) == "null":
-        return numpy.array([len(text or "") if isinstance(text, str) else 0 for text in texts], "int64")
-    from pyarrow.compute import binary_length
-
-    return to_numpy(binary_length(texts).fill_null(0)).astype("int64")
 
 
 def kept_bytes(kept: Rows, sources: Any) -> Any:
