@@ -1,10 +1,10 @@
-"""Fuzzes the counting kernels, and `EncodedCorpus` on folders that are whole or damaged."""
+"""Fuzzes the kernels of jobs and batches, and `EncodedCorpus` on folders that are whole or damaged."""
 
 import io
 import json
 import tempfile
 from collections import Counter
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -15,7 +15,8 @@ from loop import fuzz
 
 from wordsaw import EncodedCorpus, Ragged, Tokenizer
 from wordsaw.cli.main import main
-from wordsaw.datasets._tokens import SplitWords
+from wordsaw.datasets._tokens import SplitWords, renumber_words
+from wordsaw.datasets.encoded._kernel import MaskRule, gather_rows
 from wordsaw.datasets.shards.ids import count_spelled
 
 VOCAB = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "##a", "##b", "北", "京", "[", "]"]
@@ -63,6 +64,30 @@ def split_words(random: Random) -> None:
     assert found == expected if exact else found <= expected
 
 
+def wild_bounds(random: Random) -> None:
+    """No sizes or bounds, however wrong, may take a kernel outside its buffers."""
+
+    def numbers(dtype: str) -> np.ndarray:
+        wild = [-1, np.iinfo(dtype).max, np.iinfo(dtype).min]
+        return np.array(random.choices([*range(12), *wild], k=random.randrange(14)), dtype)
+
+    marks = random.randbytes(random.randrange(14))
+    renumber_words(
+        bytearray(numbers("int32")),
+        numbers("int32"),
+        numbers("int32"),
+        numbers("int64"),
+        numbers("int64"),
+        marks,
+    )
+    rule = MaskRule(bytes(random.randrange(5)), bytes(random.randrange(4, 14)), 4, random.random(), 0)
+    rule.apply(
+        numbers("int32"), random.choice([None, marks]), numbers("int64"), numbers("int32"), numbers("int32")
+    )
+    with suppress(ValueError):
+        gather_rows(numbers("int32"), numbers("int32"), numbers("int64"), numbers("int64"))
+
+
 def folders(random: Random) -> None:
     texts = texts_of(random)
     with tempfile.TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
@@ -84,11 +109,9 @@ def folders(random: Random) -> None:
         assert seen == Counter(TOKENIZER.encode_batch(texts).values.tolist())
         del corpus
         damage(random, random.choice(sorted(path for path in (folder / "ids").rglob("*") if path.is_file())))
-        try:
+        with suppress(ValueError):
             corpus = EncodedCorpus(folder / "ids")
             list(corpus), list(corpus.ids()), list(corpus.batches(size, pack, seed=0))
-        except ValueError:
-            pass
 
 
 def damage(random: Random, path: Path) -> None:
@@ -99,4 +122,8 @@ def damage(random: Random, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    fuzz(lambda random: random.choices([spellings, split_words, folders], [10, 10, 1])[0](random))
+    fuzz(
+        lambda random: random.choices([spellings, split_words, wild_bounds, folders], [10, 10, 30, 1])[0](
+            random
+        )
+    )
