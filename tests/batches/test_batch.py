@@ -56,13 +56,6 @@ def test_a_copy_keeps_the_alignment(duplicate):
     assert duplicate(Batch(batch)) == batch
 
 
-def test_word_ids_and_sequence_ids_come_as_flat_columns_too():
-    batch = ours()(["unaffable x", "a"], ["b", "c d"], padding=True)
-    for name in "word_ids", "sequence_ids":
-        rows = [[-1 if item is None else item for item in getattr(batch, name)(row)] for row in range(2)]
-        assert batch.ragged(name).to_list() == rows
-
-
 def test_a_pickle_holds_neither_the_vocabulary_nor_what_was_cut_off():
     assert len(pickle.dumps(ours()("word " * 100_000, max_length=8))) < 6000
 

@@ -1,10 +1,9 @@
 """The result of calling a tokenizer."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 
 from wordsaw.batches._kernel import BatchRows, Samples
 from wordsaw.batches.alignment import Encoding, Encodings, Span
-from wordsaw.columns.ragged import Ragged
 from wordsaw.scanner.engine import Engine
 from wordsaw.scanner.json_fields import checked_version
 
@@ -85,11 +84,6 @@ class Batch(dict[str, Any]):
         """
         return self.encodings[batch_index].word_spans
 
-    def ragged(self, name: Literal["word_ids", "sequence_ids"]) -> Ragged[int]:
-        """The word ids or sequence ids of all rows as one flat column, with -1 for None."""
-        encodings = self.encodings
-        return Ragged(*(encodings.aligned if name == "word_ids" else encodings.rows).flat(name))
-
     def token_to_sequence(self, batch_or_token_index: int, token_index: int | None = None) -> int | None:
         row, token = self._row_and(batch_or_token_index, token_index)
         return row.token_to_sequence(token)
@@ -135,7 +129,7 @@ class Batch(dict[str, Any]):
     def __copy__(self) -> Self:
         twin = type(self)(self)
         if hasattr(self, "encodings"):
-            twin._encodings = self.encodings  # noqa: SLF001
+            twin._encodings = self.encodings
         return twin
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
@@ -167,7 +161,7 @@ class BatchEncodings(Encodings):
 
     def __reduce__(self) -> tuple[Any, ...]:
         holder = Batch()
-        holder._encodings = self  # noqa: SLF001
+        holder._encodings = self
         return getattr, (holder, "encodings")
 
     def __deepcopy__(self, memo: object) -> Self:

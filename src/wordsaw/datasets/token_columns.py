@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy
 
 from wordsaw.advice import OptionError
-from wordsaw.batches.calls import plan_of
+from wordsaw.batches._kernel import scan_rows
 from wordsaw.batches.inputs import read_texts
-from wordsaw.batches.scanning import scan_rows
+from wordsaw.batches.options import plan_of
+from wordsaw.batches.trimming import trimmed
 from wordsaw.columns.ragged import Ragged, RaggedSpans
 from wordsaw.columns.texts import Texts
 from wordsaw.datasets.rows import Column, Rows, from_numpy, to_list
@@ -45,7 +46,7 @@ class TokenColumns:
         plan = plan_of(
             tokenizer.engine, tokenizer, keywords | {"return_offsets_mapping": aligned, "verbose": False}
         )
-        self.rows = scan_rows(tokenizer.engine, plan, read_texts(texts, pairs))
+        self.rows = scan_rows(tokenizer.engine, plan, read_texts(texts, pairs), trimmed)
         #: The text of each row.
         self.sources = numpy.array(self.rows.samples(), "int64") if self.windows else numpy.arange(self.count)
         self.segmented = None
