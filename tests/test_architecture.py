@@ -105,6 +105,10 @@ def test_no_type_name_is_defined_twice():
     assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
 
 
+def is_package(module):
+    return PACKAGE.joinpath(*module.split(".")).is_dir()
+
+
 def parts_of(extension):
     names = re.findall(r'(?m)^include "(.*)"', extension.read_text(encoding="utf-8"))
     return {module_name(extension.parent / name) for name in names}
@@ -118,7 +122,7 @@ def test_an_extension_includes_the_kernel_files_that_its_parts_import(extension)
 
 def test_every_kernel_file_is_in_an_extension():
     included = set().union(*map(parts_of, PACKAGE.rglob("*.pyx")))
-    assert {module for module in TREES if ".kernel." in module} - included == set()
+    assert {module for module in TREES if ".kernel." in module and not is_package(module)} - included == set()
 
 
 def test_every_public_name_is_at_its_home():

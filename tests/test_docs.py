@@ -1,5 +1,6 @@
 """Runs the examples in the README, the manual and the docstrings. docs/development.md has the rules."""
 
+import ast
 import doctest
 import os
 import re
@@ -37,7 +38,11 @@ def examples(markdown):
 def run_python(code, names, page, line):
     if not code.startswith(">>>"):
         exec(compile("\n" * line + code, page, "exec"), names)
-        return
+    else:
+        run_session(code, names, page, line)
+
+
+def run_session(code, names, page, line):
     session = doctest.DocTestParser().get_doctest(code, {}, page, page, line)
     session.globs = names
     report = []
@@ -108,8 +113,10 @@ def test_the_examples_run_and_give_what_the_page_shows(page):
 @pytest.mark.parametrize("path", list(modules()))
 def test_the_examples_in_docstrings_give_what_they_show(path):
     name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
-    failed, tried = doctest.testmod(import_module(name), verbose=False, optionflags=LENIENT)
-    assert tried and not failed
+    # The source is read, since doctest passes over a class whose `__module__` names its public home.
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and ">>> " in node.value:
+            run_session(node.value, dict(vars(import_module(name))), str(path), node.lineno - 1)
 
 
 @pytest.mark.parametrize(

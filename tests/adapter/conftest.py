@@ -22,7 +22,7 @@ def adapter():
     return AutoTokenizer.from_pretrained(BERT, use_fast=True, trust_remote_code=False, revision=None)
 
 
-@pytest.fixture(scope="session", params=[BERT], ids=lambda model: model.partition("/")[2])
+@pytest.fixture(scope="session", params=[BERT, ROBERTA, XLMR], ids=lambda model: model.partition("/")[2])
 def each_kind(request):
     """The adapter and transformers' tokenizer for WordPiece, BPE and Unigram. Do not change them."""
     from tests.batches.comparing import reference

@@ -85,7 +85,14 @@ def test_it_shows_how_it_was_set_up(switches, tmp_path):
 
 def test_the_vocabulary_is_saved_as_the_tokenizers_library_saves_it(each_kind, tmp_path):
     def contents(paths):
-        return {Path(path).name: Path(path).read_bytes() for path in paths}
+        """The library may read a Unigram score with another last bit, so scores are rounded."""
+        texts = {Path(path).name: Path(path).read_text("utf-8") for path in paths}
+        return {
+            name: json.loads(text, parse_float=lambda score: round(float(score), 6))
+            if ".json" in name
+            else text
+            for name, text in texts.items()
+        }
 
     adapter, theirs = each_kind
     saved = contents(adapter.save_vocabulary(tmp_path / "new", "a"))
@@ -137,7 +144,7 @@ def test_a_tokenizer_that_wordsaw_refuses_is_transformers_own(tmp_path, caplog):
 
 
 @pytest.mark.parametrize(
-    ("model", "options"), [(BERT, {"add_eos_token": True}), (ROBERTA, {"do_lower_case": True})]
+    ("model", "options"), [(BERT, {"add_eos_token": True}), (ROBERTA, {"never_split": ["C++"]})]
 )
 def test_an_option_that_wordsaw_cannot_follow_is_left_to_transformers(model, options):
     assert type(AutoTokenizer.from_pretrained(model, **options)) is type(reference(model))

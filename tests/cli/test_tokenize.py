@@ -8,6 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.conftest import without_styles
+from tests.tokenizer.hub import model_folder
 from wordsaw import Tokenizer
 from wordsaw.cli.main import main
 from wordsaw.cli.options import BUILT_IN_FILE
@@ -83,6 +84,28 @@ def test_a_bare_cased_vocabulary_needs_its_casing_stated(tokenize, tmp_path, cap
     assert "--no-lower-case" in capsys.readouterr().err
     assert tokenize("--ids", "--model", vocabulary, "--no-lower-case", "Saw") == "2 6 3\n"
     assert tokenize("--ids", "--model", vocabulary, "--lower-case", "Saw") == "2 5 3\n"
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("model", ["FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"])
+def test_bpe_and_unigram_give_the_references_pieces_ids_and_spans(tokenize, model):
+    import tokenizers
+
+    texts = [*TEXTS, "two\nlines,\ta tab  and 𒀀"]
+    reference = tokenizers.Tokenizer.from_file(str(model_folder(model) / "tokenizer.json"))
+    rows = [(list(map(reference.id_to_token, row.ids)), row) for row in reference.encode_batch(texts)]
+    assert list(map(json.loads, tokenize("--model", model, "--json", *texts).splitlines())) == [
+        {"pieces": pieces, "ids": row.ids, "spans": list(map(list, row.offsets))} for pieces, row in rows
+    ]
+    assert tokenize("--model", model, "--pieces", *texts).splitlines() == [" ".join(row[0]) for row in rows]
+
+
+@pytest.mark.hub
+def test_pieces_of_bytes_are_drawn_above_their_text_and_an_unknown_run_is_named(tokenize):
+    shown = tokenize("--draw", "--model", "FacebookAI/roberta-base", "a 京")
+    assert shown.splitlines()[5].split() == ["text", "a", "京", "京"]
+    shown = tokenize("--draw", "--model", "FacebookAI/xlm-roberta-base", "a 𒀀𒀀\x01")
+    assert shown.splitlines()[6:] == ["unknown 2:4 𒀀𒀀", "dropped 4:5 U+0001"]
 
 
 def test_white_space_inside_a_piece_does_not_part_it(tokenize, tmp_path):
