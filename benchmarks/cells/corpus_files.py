@@ -63,7 +63,7 @@ rows = TextDataset(path).map(Tokenizer.from_pretrained(model), max_length=512, w
 for batch in rows.batch(8): pass""",
     "tokenizers": """from tokenizers import Tokenizer
 tok = Tokenizer.from_file(model + "/tokenizer.json")
-tok.enable_truncation(512, 128)
+tok.enable_truncation(512, stride=128)
 tok.encode(open(path, encoding="utf-8").read())""",
 }
 

@@ -30,6 +30,12 @@ def test_a_folder_gives_its_files_in_sorted_order(corpus):
     assert texts(corpus) == texts(f"{corpus}/**") == ["a.jsonl", "b.txt", "deep/c.csv"]
 
 
+def test_two_stars_span_folders(corpus, monkeypatch):
+    monkeypatch.chdir(corpus)
+    assert texts("**") == texts("**/*.*") == texts("./**/**/*") == ["a.jsonl", "b.txt", "deep/c.csv"]
+    assert texts("**/c.csv") == texts("d*/**/*.csv") == texts("**/deep/") == ["deep/c.csv"]
+
+
 def test_a_list_keeps_its_order(corpus):
     assert texts([corpus / "b.txt", f"{corpus}/*.jsonl"]) == ["b.txt", "a.jsonl"]
 
@@ -110,7 +116,8 @@ def test_links_give_each_file_once(tmp_path):
     put(tmp_path, {"corpus/2026/a.txt": "row", "outside.txt": "other"})
     for name, target in {"latest": "2026", "self": ".", "up": "..", "b.txt": "2026/a.txt"}.items():
         (tmp_path / "corpus" / name).symlink_to(target)
-    assert texts(tmp_path / "corpus") == texts(f"{tmp_path}/corpus/[2l]*/*.txt") == ["row"]
+    for pattern in ("", "[2l]*/*.txt", "**", "**/*.txt", "*"):
+        assert texts(f"{tmp_path}/corpus/{pattern}") == ["row"]
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,11 @@ class TextDataset:
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
+    def __wordsaw_texts__(self) -> Iterator[Any]:
+        """The column that `map` would take, a part at a time. `Tokenizer.train` reads it."""
+        copied = MapColumn(lambda texts: texts, self._reading.column, output="texts")
+        return (rows["texts"] for rows in planned(self.files, self._reading, (*self._stages, copied)))
+
     def __repr__(self) -> str:
         more = f" and {len(self.files) - 1} more" if self.files[1:] else ""
         return f"<TextDataset of {self.files[0]!r}{more}, {len(self._stages)} steps>"

@@ -3,7 +3,7 @@
 import glob
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from stat import S_ISREG
@@ -98,7 +98,8 @@ class Listing:
         if in_glob and any(map(self.is_output, _folders_above(path))):
             return
         if os.path.isdir(path):
-            self.add_folder(path)
+            if not in_glob or not _holds(path, self.real_folder(_folders_above(path)[0])):
+                self.add_folder(path)
         else:
             self.add_file(path, any_name=True)
 
@@ -134,7 +135,7 @@ class Listing:
                 continue
             if not os.path.isdir(path):
                 self.add_file(path, self.any_name)
-            elif not inside.startswith(os.path.join(os.path.realpath(path), "")):  # no link to a parent
+            elif not _holds(path, inside):
                 self.add_folder(path)
 
     def add_file(self, path: str, any_name: bool) -> None:
@@ -162,9 +163,33 @@ def _matches(path: str) -> list[str]:
         return [path]
     if "://" in path:
         raise ValueError(f"{path} is not a local path. Download the files, or mount their storage.")
-    if matches := sorted(glob.glob(path, recursive=True)):
+    if matches := sorted(_globbed(path)):
         return matches
     raise FileNotFoundError(f"no file matches {path}")
+
+
+def _globbed(pattern: str) -> Iterator[str]:
+    """`glob.glob`, whose own `**` would follow links round in circles."""
+    steps = pattern.replace(os.sep, "/").split("/")
+    if "**" not in steps:
+        yield from glob.iglob(pattern)
+        return
+    place = steps.index("**")
+    head, tail = "/".join([*steps[:place], ""]), "/".join(steps[place + 1 :] or ["*"])
+    waiting, seen = glob.glob(head) if head else [""], set()
+    for folder in waiting:
+        if (real := os.path.realpath(folder)) not in seen:
+            seen.add(real)
+            yield from [folder] if folder and steps[-1] == "**" else []
+            yield from _globbed(glob.escape(folder) + tail)
+            waiting += [
+                inner for inner in sorted(glob.glob(f"{glob.escape(folder)}*/")) if not _holds(inner, real)
+            ]
+
+
+def _holds(folder: str, real_path: str) -> bool:
+    """Whether `folder`, which then is a link, leads to `real_path` or to a folder above it."""
+    return os.path.join(real_path, "").startswith(os.path.join(os.path.realpath(folder), ""))
 
 
 def _folders_above(path: str) -> tuple[str, str]:
