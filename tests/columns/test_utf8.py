@@ -37,7 +37,7 @@ def column(rows):
 
 def text_of_runs(random):
     weights = random.choice([(1, 0, 2, 0), (9, 1, 20, 0), (1, 1, 0, 0), (1, 1, 1, 0), (9, 9, 9, 1)])
-    longest = random.choice([3, 20, 90])
+    longest = random.choice([3, 20, 90, 300])
     runs = random.choices(WIDTHS, weights, k=random.randrange(14))
     return "".join("".join(random.choices(run, k=random.randrange(longest))) for run in runs)
 
@@ -54,7 +54,7 @@ def test_runs_of_every_width_are_decoded():
 @pytest.mark.parametrize("tail", [0, 30])
 def test_an_invalid_character_is_found_at_every_place(filler, tail):
     random = Random(0)
-    for place in [*range(100), *range(115, 135), *range(235, 245)]:
+    for place in [*range(100), *range(115, 135), *range(236, 243), *range(356, 363), *range(716, 723)]:
         start = (filler * place)[:place].encode()
         for invalid in random.sample(INVALID, 4):
             row = start + bytes.fromhex(invalid) + (filler * tail)[:tail].encode()

@@ -25,6 +25,8 @@ def arrow_column(random: Random, rows: list[bytes]) -> Any:
         array = array.cast(pyarrow.binary_view()).view(pyarrow.string_view())
     else:
         array = array.view(pyarrow.large_string() if large else pyarrow.string())
+    if array.type != pyarrow.string_view() and random.random() < 0.2:
+        array = array.dictionary_encode()
     cut = random.randint(0, len(rows))
     return pyarrow.chunked_array([array[:cut], array[cut:]]) if random.random() < 0.3 else array
 

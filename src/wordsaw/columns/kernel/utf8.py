@@ -7,19 +7,22 @@ from cython import address, cast, cfunc, declare, exceptval, inline, nogil, poin
 from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import (
     Vector,
-    add8,
+    add32,
     both,
     either,
     equal8,
     greater8,
+    likely,
     load,
     repeat8,
+    repeat16,
     shift_left16,
     shift_right16,
     store,
     swap_halves,
     top_bits,
     trailing_zeros,
+    unlikely,
     without,
     zip_high8,
     zip_high16,
@@ -30,12 +33,10 @@ from cython.cimports.wordsaw.columns.cpu import (
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import LATIN1, UCS2, UCS4, UTF8, Text
     from wordsaw.columns.kernel.native import (
-        ONES,
         Bytes,
         Points,
         load32,
         size,
-        store64,
         u8,
         u16,
         u32,
@@ -43,28 +44,29 @@ if not cython.compiled:
     )
     from wordsaw.columns.kernel.utf8_rules import continuations, leads_from, masked, misplaced, overlong_leads
 
-# In bytes: five steps of three-byte characters, and every place still fits a byte.
-WINDOW = declare(cython.const[size], 240)
-# Character `i` starts at byte `starts[i]`, and `starts[count]` is where the last one ends. A whole vector may
-# be written past the end of each.
-Decoded: Any = cython.struct(points=u32[256], starts=u8[272])
+WINDOW = declare(cython.const[size], 720)  # bytes, which is a whole number of steps of three-byte characters
+# Character `i` starts at byte `starts[i]`, and `starts[count]` is where the last one ends. Steps of 16 may
+# write past the end of each.
+Decoded: Any = cython.struct(points=u32[736], starts=u16[752])
 # To start a run takes as long as to decode this many characters of mixed text.
-RUN_COST = declare(cython.const[size], 10)
-ONE_APART = declare(u8[16], [place for place in range(16)])  # noqa: C416
-THREE_APART = declare(u8[16], [3 * place for place in range(16)])
-# For each byte, the places of its set bits, one to a byte, and their number.
-places_of_bits = declare(u64[256])
+RUN_COST = declare(cython.const[size], 6)
+# For each byte, the places of its set bits, and their number.
+places_of_bits = declare(u16[2048])
 counts_of_bits = declare(u8[256])
+THREE_APART = declare(u16[8], [0, 3, 6, 9, 12, 15, 18, 21])
+ONE_APART = declare(u16[8], [0, 1, 2, 3, 4, 5, 6, 7])
 
 
 @cfunc
 @exceptval(check=False)
 def list_bits() -> cython.void:
     byte: size
-    for byte in range(1, 256):
-        rest: size = byte & byte - 1
-        places_of_bits[byte] = places_of_bits[rest] << 8 | trailing_zeros(byte)
-        counts_of_bits[byte] = counts_of_bits[rest] + 1
+    bit: size
+    for byte in range(256):
+        for bit in range(8):
+            if byte >> bit & 1:
+                places_of_bits[8 * byte + counts_of_bits[byte]] = bit
+                counts_of_bits[byte] += 1
 
 
 if cython.compiled:
@@ -272,34 +274,65 @@ def decode_triples(text: Bytes, points: Points) -> u32:
 @inline
 @nogil
 @exceptval(check=False)
+def store_starts(starts: pointer[u16], first: Vector, apart: size) -> Vector:
+    """Write 16 places that are `apart`, given the first eight. Return the eight that follow."""
+    store(starts, first)
+    store(starts + 8, add32(first, repeat16(8 * apart)))  # no sum carries into its neighbour
+    return add32(first, repeat16(16 * apart))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def three_byte_run(text: Bytes, position: size, points: Points, starts: pointer[u16]) -> size:
+    """Decode the three-byte characters from `position` on, and count them.
+
+    The loop ends on the sight of ASCII, which the CPU knows long before it knows what is valid.
+    """
+    places: Vector = add32(load(THREE_APART), repeat16(position))
+    at: Bytes = text + position
+    count: size = 0
+    while True:
+        places = store_starts(starts + count, places, 3)
+        wide: u64 = top_bits(load(at)) | top_bits(load(at + 16)) << 16
+        wide |= cast(u64, top_bits(load(at + 32))) << 32
+        wrong: u32 = ~decode_triples(at, points + count)
+        if wide != (cast(u64, 1) << 48) - 1:
+            run: size = cast(u32, trailing_zeros(~wide)) // 3
+            if likely(not wrong & (1 << run) - 1):
+                return count + run
+        if unlikely(wrong & 0xFFFF):
+            return count + trailing_zeros(wrong)
+        count += 16
+        at += 48
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def decode_runs(text: Bytes, length: size, window: pointer[Decoded]) -> size:
     """Decode as long as ASCII and three-byte characters come in long runs, as in Chinese. Count them."""
     count: size = 0
     position: size = 0
-    allowance: size = -RUN_COST
-    while position < length and count >= allowance:
-        store_points(window.points + count, load(text + position), repeat8(0))
-        store(window.starts + count, add8(load(ONE_APART), repeat8(position)))
-        run: size = min(trailing_zeros(top_bits(load(text + position)) | 1 << 16), length - position)
+    due: size = -3 * RUN_COST  # the characters that would repay the runs so far
+    while position < length and count > due:
+        due += RUN_COST
+        if text[position] < 0x80:
+            store_points(window.points + count, load(text + position), repeat8(0))
+            store_starts(window.starts + count, add32(load(ONE_APART), repeat16(position)), 1)
+            run: size = min(trailing_zeros(top_bits(load(text + position)) | 1 << 16), length - position)
+            position += run
+        elif text[position] & 0xF0 == 0xE0:
+            run = three_byte_run(text, position, window.points + count, window.starts + count)
+            position += 3 * run
+        else:
+            decoded: u32 = decode_head(load32(text + position))
+            window.points[count], window.starts[count] = decoded_point(decoded), position
+            run = decoded != 0
+            position += decoded_width(decoded)
         count += run
-        position += run
-        if text[position] & 0xF0 != 0xE0:
-            if run < 16:
-                break
-            continue
-        starts: Vector = add8(load(THREE_APART), repeat8(position))
-        while position < length:
-            valid: u32 = decode_triples(text + position, window.points + count)
-            store(window.starts + count, starts)
-            if valid != 0xFFFF:
-                run = trailing_zeros(~valid)
-                count += run
-                position += 3 * run
-                break
-            count += 16
-            position += 48
-            starts = add8(starts, repeat8(48))
-        allowance += RUN_COST
     window.starts[count] = position
     return count
 
@@ -313,12 +346,13 @@ def decode_mixed(text: Bytes, length: size, window: pointer[Decoded], done: size
 
     It stays the same if a character is invalid or has four bytes.
     """
-    ending = declare(u32[272])  # for each place, the character that would end just before it
+    ending = declare(u32[744])  # for each place, the character that would end just before it
     wrong: Vector = repeat8(0)
+    index: size
     count: size = done
     start: size = window.starts[done]
     place: size = start
-    places: u64 = ONES * place
+    places: Vector = repeat16(place)
     while place <= length:  # the zero after the end shows a character that is cut short
         here: Vector = load(text + place)
         before: Vector = without(load(text + place - 1), greater8(here, repeat8(0xFF)))  # 0 before ASCII
@@ -329,20 +363,21 @@ def decode_mixed(text: Bytes, length: size, window: pointer[Decoded], done: size
         store_points(address(ending[place + 1]), low, high)
         starts: size = top_bits(continuations(here)) ^ 0xFFFF
         for _ in range(2):
-            store64(window.starts + count, places_of_bits[starts & 0xFF] + places)
+            store(window.starts + count, add32(load(places_of_bits + 8 * (starts & 0xFF)), places))
             count += counts_of_bits[starts & 0xFF]
             starts >>= 8
-            places += 8 * ONES
+            places = add32(places, repeat16(8))
         place += 16
     if top_bits(wrong):
         window.starts[done] = start
         return done
     count -= place - length  # the zeros
-    first: size
-    index: size
-    for first in range(done, count, 8):
+    store(window.starts + count, repeat16(length))
+    window.starts[count + 8] = length
+    while window.starts[done] < length:  # compilers make a counted loop slower by vectorising it
         for index in range(8):
-            window.points[first + index] = ending[window.starts[first + index + 1]]
+            window.points[done + index] = ending[window.starts[done + index + 1]]
+        done += 8
     return count
 
 
@@ -350,12 +385,12 @@ def decode_mixed(text: Bytes, length: size, window: pointer[Decoded], done: size
 @nogil
 @exceptval(check=False)
 def decode_together(data: Bytes, length: size, window: pointer[Decoded]) -> size:
-    """Decode all or the first of 16 bytes or more, and count the characters."""
-    padded = declare(u8[320])  # with zeros on both sides, so that whole vectors can be read
+    """Decode as much of 16 bytes or more as vectors can, and count the characters."""
+    padded = declare(u8[800])  # with zeros on both sides, so that whole vectors can be read
     text: Bytes = cast(Bytes, padded) + 16
     store(padded, repeat8(0))
     index: size
-    for index in range(0, length - 16, 16):
+    for index in range(0, length - 16, 16):  # `memcpy` would become a string instruction, slow on many CPUs
         store(text + index, load(data + index))
     store(text + length - 16, load(data + length - 16))
     store(text + length, repeat8(0))

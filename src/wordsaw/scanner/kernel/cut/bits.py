@@ -2,11 +2,11 @@
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil
-from cython.cimports.wordsaw.columns.cpu import Vector, add32, load, repeat8, repeat32, store
+from cython.cimports.wordsaw.columns.cpu import Vector, add32, load, repeat32, store
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Positions, size, u32, u64
-    from wordsaw.columns.kernel.utf8 import counts_of_bits, places_of_bits, store_points
+    from wordsaw.columns.kernel.utf8 import counts_of_bits, places_of_bits, widen_units
 
 
 wide_places = declare(u32[2048])  # `places_of_bits` at the width of a position
@@ -16,8 +16,8 @@ wide_places = declare(u32[2048])  # `places_of_bits` at the width of a position
 @exceptval(check=False)
 def widen_places() -> cython.void:
     index: size
-    for index in range(0, 256, 2):
-        store_points(wide_places + 8 * index, load(places_of_bits + index), repeat8(0))
+    for index in range(0, 2048, 8):
+        widen_units(wide_places + index, load(places_of_bits + index))
 
 
 if cython.compiled:
