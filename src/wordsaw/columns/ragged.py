@@ -102,6 +102,7 @@ class Ragged(Generic[Item]):
         if self._word_ends is not None:
             raise TypeError("only ids and spans can be padded, not words")
         splits = view(self._splits, "int64")[chosen.start : chosen.start + len(chosen) + 1]
+        check_splits(splits, memoryview(self._values).nbytes // 4)
         if length is None:
             length = int((splits[1:] - splits[:-1]).max()) if chosen else 0
         shape, pairs = (len(chosen), at_least(0, "length", length)), self._kind == "spans"
