@@ -58,3 +58,12 @@ class PretrainedKeywords(LoadKeywords, total=False):
     revision: str | None
     subfolder: str | None
     token: str | bool | None
+
+
+class TrainKeywords(TypedDict, total=False):
+    """The options of `Tokenizer.train` that it shares with a loaded tokenizer."""
+
+    strip_accents: bool | None
+    tokenize_chinese_chars: bool | None
+    additional_special_tokens: Sequence[TokenLike] | None
+    model_max_length: float | None

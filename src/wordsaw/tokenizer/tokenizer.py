@@ -31,7 +31,15 @@ if TYPE_CHECKING:
     from wordsaw.batches.batch import Batch
     from wordsaw.batches.options import CallKeywords, EncodeKeywords, Padding, SideName
     from wordsaw.columns.texts import TextsLike
-    from wordsaw.tokenizer.keywords import CallTexts, IdRows, LoadKeywords, PretrainedKeywords, VocabSource
+    from wordsaw.tokenizer.keywords import (
+        CallTexts,
+        IdRows,
+        LoadKeywords,
+        PretrainedKeywords,
+        TrainKeywords,
+        VocabSource,
+    )
+    from wordsaw.training.corpus import ProgressCallback, TrainingTexts
 
 PICKLE_VERSION = 1
 CALL_DEFAULTS = (
@@ -112,6 +120,48 @@ class Tokenizer(CompiledEncode):
         others: dict[str, Any] = dict(options)
         where = {name: others.pop(name) for name in HUB_OPTIONS if name in others}
         return cls(ModelFiles(name_or_path, **where), **others)
+
+    @classmethod
+    def train(
+        cls,
+        texts: TrainingTexts,
+        vocab_size: int,
+        do_lower_case: bool = True,
+        *,
+        threads: int | None = None,
+        progress: ProgressCallback | None = None,
+        **options: Unpack[TrainKeywords],
+    ) -> Self:
+        """A BERT tokenizer with up to `vocab_size` WordPiece entries, learnt from texts or a `TextDataset`.
+
+        >>> Tokenizer.train(["Saws saw.", "Sawing, sewing"], 25).tokenize("Sewing saws")
+        ['sewing', 'saws']
+        """
+        from wordsaw.training.pipelines import BERT_SPECIAL_TOKENS, trained
+
+        new = cls(BERT_SPECIAL_TOKENS, do_lower_case=do_lower_case, **options)
+        new.engine = Engine(trained(new.engine, texts, vocab_size, threads, progress))
+        return new
+
+    def extend(
+        self,
+        texts: TrainingTexts,
+        new_tokens: int,
+        *,
+        threads: int | None = None,
+        progress: ProgressCallback | None = None,
+    ) -> Self:
+        """A new tokenizer with up to `new_tokens` further WordPiece entries, learnt from `texts`.
+
+        Old ids stay. The entries fill slots such as `[unused0]` first, and then follow the highest id.
+        """
+        from copy import deepcopy
+
+        from wordsaw.training.pipelines import extended
+
+        wider = deepcopy(self)
+        wider.engine = Engine(extended(wider.engine, texts, new_tokens, threads, progress))
+        return wider
 
     def save_pretrained(self, save_directory: str | os.PathLike[str]) -> tuple[str, ...]:
         """Write tokenizer_config.json and tokenizer.json, which transformers loads too. Return the paths."""

@@ -1,0 +1,8 @@
+include "../columns/kernel/native.py"
+include "../columns/kernel/jobs.py"
+include "../columns/kernel/utf8_rules.py"
+include "../columns/kernel/utf8.py"
+include "kernel/word_table.py"
+include "kernel/substrings.py"
+include "kernel/cuts.py"
+include "kernel/search.py"
