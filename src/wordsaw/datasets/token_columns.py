@@ -103,5 +103,5 @@ def _check_combinations(
     if windows.max(initial=0) > MOST_WINDOWS:
         raise OptionError(
             f"a pair would give some {windows.max():,} windows, one for each two parts of its texts, and the "
-            f'limit is {MOST_WINDOWS:,}. Shorten one text, and pass truncation="only_second" or the like.'
+            f"limit is {MOST_WINDOWS:,}. Shorten one text, and pass truncation='only_second' or the like."
         )
