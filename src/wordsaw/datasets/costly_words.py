@@ -62,7 +62,8 @@ def _roles(tokenizer: "Tokenizer") -> Any:
     engine = tokenizer.engine
     model, tokens = engine.pipeline.model, engine.tokens
     if isinstance(model, WordPiece) and model.prefix:
-        continues, leads_on = numpy.array(tokens, f"U{len(model.prefix)}") == model.prefix, True
+        continues = numpy.array(tokens, f"U{len(model.prefix)}") == model.prefix
+        leads_on = numpy.ones(len(tokens), bool)
     else:
         # Other vocabularies mark the spaces, so a word is a run of letters, and a lone space opens one.
         texts = (

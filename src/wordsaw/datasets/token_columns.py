@@ -73,7 +73,7 @@ class TokenColumns:
             spans = flat.get("offset_mapping") or self.rows.flat("offset_mapping", start, stop)[0]
             self.segmented.renumber(flat["word_ids"], texts, spans, splits)
         columns: Rows = {
-            name: (RaggedSpans if name == "offset_mapping" else Ragged)(values, splits)
+            name: (RaggedSpans if name == "offset_mapping" else Ragged)(values, row_splits)
             for name, values in flat.items()
         }
         if self.null_texts:
@@ -89,7 +89,7 @@ def _with_nulls(column: Ragged[Any], is_null: Any) -> Ragged[Any]:
     lengths = numpy.diff(column.row_splits)
     values = column.values[numpy.repeat(~is_null, lengths)].ravel()
     splits = numpy.concatenate([[0], (lengths * ~is_null).cumsum()])
-    return type(column)(values, splits, numpy.flatnonzero(is_null).tolist())
+    return type(column)(values, splits.data, numpy.flatnonzero(is_null).tolist())
 
 
 def _check_combinations(

@@ -65,7 +65,7 @@ def typed_rows(args: Namespace) -> Iterator[Any]:
         args.texts = [" ".join(args.texts)]
     number = 0
     for block in read_blocks(args):
-        ids = []
+        ids: list[list[int]] = []
         for line in block:
             number += 1
             if not ROW_OF_IDS.fullmatch(line):

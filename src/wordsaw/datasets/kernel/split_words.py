@@ -42,7 +42,7 @@ class SplitWords:
     most: size
     most_pieces: size
 
-    def __cinit__(self, roles: bytes, most: size) -> None:
+    def __init__(self, roles: bytes, most: size) -> None:
         if not 0 < most < 1 << 28:
             raise ValueError("the table's size is out of range")
         self.roles, self.most, self.most_pieces = roles, most, 8 * most + 2 * LONGEST

@@ -27,7 +27,7 @@ class MaskRule:
     threshold: u64
     first: u64  # the number of the next call's first token
 
-    def __cinit__(self, special: bytes, ordinary: bytes, mask_id: u32, rate: float, seed: u64) -> None:
+    def __init__(self, special: bytes, ordinary: bytes, mask_id: u32, rate: float, seed: u64) -> None:
         if len(ordinary) < 4:
             raise ValueError("cannot mask: the vocabulary has only special tokens")
         self.special, self.ordinary, self.mask_id = special, ordinary, mask_id
