@@ -73,13 +73,14 @@ def test_a_byte_that_a_stated_encoding_lacks_is_one_bad_row(tmp_path):
     )
 
 
-def test_a_range_counts_the_lines_before_it(tmp_path):
-    put(tmp_path, {"a.txt": b"good\n" * 100 + b"\xff\n"})
-    reader = reader_for(str(tmp_path / "a.txt"), JOB)
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl"])
+def test_a_range_counts_the_lines_before_it(tmp_path, name):
+    put(tmp_path, {name: b'{"text": "a"}\n' * 100 + b"\xff\n"})
+    reader = reader_for(str(tmp_path / name), JOB)
     with pytest.raises(InputError) as caught:
         [reader.process(block, dict) for block in reader.blocks(333)]
     copy = pickle.loads(pickle.dumps(caught.value))
-    assert (copy.file, copy.line, str(copy)) == (str(tmp_path / "a.txt"), 101, str(caught.value))
+    assert (copy.file, copy.line, str(copy)) == (str(tmp_path / name), 101, str(caught.value))
 
 
 def test_a_value_that_its_stated_type_cannot_hold_has_its_line(tmp_path):

@@ -86,7 +86,7 @@ def test_a_nested_field_is_named_with_dots(tmp_path, tok, ending):
 def test_keys_that_differ_in_each_row_come_back_as_they_were(read):
     rows = [{"text": "a", "meta": {f"k{number}": 1}} for number in range(5000)]
     assert read("a.jsonl", "\n".join(map(json.dumps, rows))) == rows
-    with pytest.raises(InputError, match="different keys. Name those to read"):
+    with pytest.raises(InputError, match=r"different keys. Name those to read"):
         read("a.jsonl", "\n".join(json.dumps(row["meta"]) for row in rows))
 
 
@@ -117,9 +117,9 @@ def test_csv_rows_may_leave_out_their_empty_last_fields(read):
         ("3", None, None),
         ("4", "d", None),
     ]
-    with pytest.raises(InputError, match="line 3: .*may be cut short"):
+    with pytest.raises(InputError, match=r"line 3: .*may be cut short"):
         read("a.csv", "id,text,remark\n1,a,urgent\n2,b")
-    with pytest.raises(InputError, match="line 3: .*quote the fields that hold a line end"):
+    with pytest.raises(InputError, match=r"line 3: .*quote the fields that hold a line end"):
         read("a.csv", "id,text\n1,A line\nand the next\n2,b\n")
 
 
@@ -146,7 +146,7 @@ def test_repeated_column_names_are_numbered(tmp_path, read):
     ],
 )
 def test_a_first_line_that_may_be_a_row_needs_header_line(read, data):
-    with pytest.raises(InputError, match="the header or the first row.*header_line"):
+    with pytest.raises(InputError, match=r"the header or the first row.*header_line"):
         read("a.csv", data)
     assert len(read("a.csv", data, header_line=0)) == 2
 

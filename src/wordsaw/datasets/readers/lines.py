@@ -106,6 +106,7 @@ class LineReader(Reader):
             return content.stream is content.file and not self.ends_with_cr(content)
 
     def blocks(self, start: int = 0, stop: int | None = None) -> Generator[RawBlock, None, None]:
+        self.lines = 0
         with self.opened_text() as content:
             if start > content.position:  # the line that crosses `start` belongs to the range before
                 content.seek(start - 1)
