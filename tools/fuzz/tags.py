@@ -52,8 +52,9 @@ def edited_dictionary(random: Random) -> None:
     if random.random() < 0.3:
         segmenter = pickle.loads(pickle.dumps(segmenter))
     texts = [text(random, ["", *alphabet, *words], random.choice([3, 40, 700])) for _ in range(2)]
-    assert_same_tags(segmenter, TaggerReference(reference), texts)
-    assert_same_keywords(segmenter, TaggerReference(reference), texts[0])
+    tagger = TaggerReference(reference)
+    assert_same_tags(segmenter, tagger, texts)
+    assert_same_keywords(segmenter, tagger, texts[0])
 
 
 def long_texts(random: Random) -> None:
