@@ -29,6 +29,8 @@ class Reference(jieba.Tokenizer):
         self.deleted, self.phrases = set(), set()
 
     def add_word(self, word, freq=None, tag=None):
+        if word.isspace():
+            return
         word = word.strip()
         with patch.object(jieba.finalseg, "Force_Split_Words", self.deleted):
             super().add_word(word, freq, tag)
@@ -36,7 +38,7 @@ class Reference(jieba.Tokenizer):
             (self.phrases.add if self.FREQ[word] else self.phrases.discard)(word)
 
     def suggest_freq(self, segment, tune=False):
-        segment = segment.strip() if isinstance(segment, str) else segment
+        segment = (segment.strip() or segment) if isinstance(segment, str) else segment
         with patch.object(self, "phrases", set()):
             frequency = super().suggest_freq(segment)
         if tune:

@@ -72,6 +72,13 @@ def test_white_space_round_an_added_word_is_no_part_of_it(word):
     assert segmenter.FREQ["云原生"] == 0
 
 
+def test_a_blank_line_is_no_word():
+    segmenter = Segmenter()
+    for line in ("\n", " \r\n", b"\t"):
+        segmenter.add_word(line)
+    assert pickle.dumps(segmenter) == pickle.dumps(Segmenter())
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_child_forked_during_an_edit_can_edit():

@@ -246,7 +246,7 @@ class Segmenter:
         """
         with editing:
             if isinstance(segment, (str, bytes)):
-                word = kernel.as_word(segment)
+                word = kernel.as_word(segment) or as_text(segment)
                 frequency = kernel.joining_frequency(self._words, word)
             else:
                 parts = [as_text(part) for part in segment]

@@ -4,11 +4,12 @@ from typing import Any
 
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline
+from cython.cimports.cpython.unicode import PyUnicode_ReadChar
 
 if not cython.compiled:
     from wordsaw.chinese.kernel.cutter import IGNORE_PHRASES, Cutter, borrow_cutter, return_cutter
     from wordsaw.chinese.kernel.dictionary import Dictionary, kind_of
-    from wordsaw.chinese.kernel.overlaps import WordBounds
+    from wordsaw.chinese.kernel.overlaps import WordBounds, is_space
     from wordsaw.chinese.kernel.spelling import WordPoints
     from wordsaw.chinese.kernel.trie import IN_BLOCK, NO_TAG, PHRASES, SPLITS, WORDS, descend
     from wordsaw.chinese.kernel.word_lists import as_text
@@ -79,10 +80,24 @@ def add_user_word(
         dictionary.store(SPLITS, points, length, 1, NO_TAG)
 
 
+@cfunc
+@inline
+@exceptval(check=False)
+def is_blank(point: u32) -> cython.bint:
+    """White space, or a byte order mark."""
+    return is_space(point) or point == 0xFEFF
+
+
 @cython.ccall
 def as_word(word: object) -> Any:
     """A word as a line of a file gives it, without the line end, a byte order mark or other white space."""
     text: Any = as_text(word)
+    if (
+        text
+        and not is_blank(PyUnicode_ReadChar(text, 0))
+        and not is_space(PyUnicode_ReadChar(text, len(text) - 1))
+    ):
+        return text
     return text.lstrip("\ufeff").strip()
 
 
@@ -95,6 +110,8 @@ def joining_frequency(dictionary: Dictionary, word: object) -> int:
 def with_word(dictionary: Dictionary, word: object, frequency: Any, tag: object) -> Dictionary:
     """`dictionary` with a word added, or a copy if it has readers. A frequency of None is worked out."""
     spelling: WordPoints = WordPoints(as_word(word))
+    if not spelling.length and word:  # a blank line, which as an empty word would double the total
+        return dictionary
     tag = as_word(tag) if tag else None
     number: u64 = NO_FREQUENCY if frequency is None else min(frequency, LARGEST_TOTAL + 1)
     dictionary = dictionary.copy() if dictionary.readers else dictionary

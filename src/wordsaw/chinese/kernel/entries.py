@@ -13,6 +13,7 @@ if not cython.compiled:
         LARGEST_TOTAL,
         NO_FREQUENCY,
         add_user_word,
+        is_blank,
         is_phrase,
         store_word,
         with_word,
@@ -140,7 +141,7 @@ class Entries:
             end: size = line_end(points, start, self.length)
             self.position = end + 1 + (points[end] == ord("\r") and points[end + 1] == ord("\n"))
             self.line += 1
-            while start < end and (is_space(points[start]) or points[start] == 0xFEFF):
+            while start < end and is_blank(points[start]):
                 start += 1
             self.start = start
             self.shorten(end)
