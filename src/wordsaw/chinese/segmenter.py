@@ -74,7 +74,8 @@ class Segmenter:
         self, sentence: str | bytes, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
     ) -> Generator[str, None, None]:
         """`lcut` as a generator."""
-        yield from self.lcut(sentence, cut_all, HMM)
+        for word in self.lcut(sentence, cut_all, HMM):  # noqa: UP028 (quicker than `yield from`)
+            yield word
 
     def lcut_for_search(self, sentence: str | bytes, HMM: bool = True) -> list[str]:
         """The words, each after the words of two and three characters within it.

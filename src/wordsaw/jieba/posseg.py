@@ -25,7 +25,8 @@ class POSTokenizer:
         return self.tokenizer.tag_pairs(sentence, HMM)
 
     def cut(self, sentence: str | bytes, HMM: bool = True) -> Generator[pair, None, None]:
-        yield from self.tokenizer.tag_pairs(sentence, HMM)
+        for tagged in self.tokenizer.tag_pairs(sentence, HMM):  # noqa: UP028 (quicker than `yield from`)
+            yield tagged
 
     def __getattr__(self, name: str) -> Any:
         if name in ("cut_for_search", "lcut_for_search", "tokenize"):

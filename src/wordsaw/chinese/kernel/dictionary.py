@@ -222,7 +222,7 @@ class Dictionary:
 
     @cfunc
     def rank_for(self, frequency: u64, tag: u32) -> u32:
-        key: object = frequency << 32 | tag  # quicker than a tuple
+        key: object = cast(u64, tag) << 32 | frequency  # quicker than a tuple
         if frequency >> 32:
             key = frequency, tag
         rank: object = self.ranks.get(key)
