@@ -1,7 +1,8 @@
 """Batches and the transformers adapter.
 
-`tok(texts, ...)` with bert-base-uncased. A padded batch is three int64 arrays. Windows are question-answering
-features of 384 tokens with a stride of 128. Only transformers has offsets, word ids and windows.
+`tok(texts, ...)` with bert-base-uncased unless stated. A padded batch is three int64 arrays. Windows are
+question-answering features of 384 tokens with a stride of 128. Only transformers has offsets, word ids and
+windows.
 """
 
 from collections.abc import Callable
@@ -59,11 +60,16 @@ def padded_cell(
 
 
 def against_transformers(
-    label: str, load: Callable[[str], Any], use: Callable[..., Any], rows: Any = plain_rows, **cell: Any
+    label: str,
+    load: Callable[[str], Any],
+    use: Callable[..., Any],
+    rows: Any = plain_rows,
+    model: str = UNCASED,
+    **cell: Any,
 ) -> Cell:
     engines = [
-        Engine("wordsaw", lambda: partial(use, load(UNCASED)), rows=rows),
-        Engine("transformers", lambda: partial(use, load_transformers(UNCASED)), rows=rows, reference=True),
+        Engine("wordsaw", lambda: partial(use, load(model)), rows=rows),
+        Engine("transformers", lambda: partial(use, load_transformers(model)), rows=rows, reference=True),
     ]
     return Speed(label, engines, **cell)
 
@@ -127,6 +133,16 @@ def there_and_back(tok: Any, text: str) -> list[str]:
     return tok.convert_ids_to_tokens(tok.convert_tokens_to_ids(text.split()))
 
 
+def and_decoded(tok: Any, texts: list[str]) -> list[str]:
+    return tok.batch_decode(tok(texts, return_attention_mask=False)["input_ids"], skip_special_tokens=True)
+
+
+def collated(tok: Any, texts: list[str]) -> Any:
+    """Rows as long as the texts have words, as a data loader hands them to a collator."""
+    return tok.pad([{"input_ids": [7] * text.count(" ")} for text in texts], return_tensors="np")
+
+
+SUBWORD_MODELS = {"RoBERTa": "FacebookAI/roberta-base", "XLM-R": "FacebookAI/xlm-roberta-base"}
 ONE_PARAGRAPH = {"text": "english", "batch": None, "unit": "µs", "target": 2, "seconds": 0.1}
 CELLS = [
     padded_cell("1 short line", "short", 1, None),
@@ -137,6 +153,31 @@ CELLS = [
     padded_cell("256 Chinese paragraphs cut to 128", "chinese", 256, 128, CHINESE),
     against_transformers(
         "Windows with offsets as NumPy", load_wordsaw, windows, text=questions, batch=64, target=50
+    ),
+    *(
+        against_transformers(
+            f"Windows with offsets as NumPy, {name}",
+            load_wordsaw,
+            windows,
+            model=model,
+            text=questions,
+            batch=64,
+            target=50,
+        )
+        for name, model in SUBWORD_MODELS.items()
+    ),
+    against_transformers(
+        "Encoding and decoding 100 paragraphs, RoBERTa",
+        load_wordsaw,
+        and_decoded,
+        unchanged,
+        SUBWORD_MODELS["RoBERTa"],
+        text="english",
+        batch=100,
+        target=10,
+    ),
+    against_transformers(
+        "`pad`, 32 paragraphs as NumPy", load_wordsaw, collated, text="english", batch=32, unit="µs", target=2
     ),
     against_transformers(
         "Word ids of split words", load_wordsaw, word_ids, unchanged, text="short", batch=256, target=10
