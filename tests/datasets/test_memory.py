@@ -50,6 +50,7 @@ def folder(tmp_path_factory):
     [
         ("one.txt", "windows.batch(8)", 75),
         ("one.txt", "windows.shuffle().map(lower).to_arrow()", 1),
+        ("one.txt", "rows.map(tok, max_length=512, windows=True, stride=507).batch(256)", 200),
         ("many.jsonl.zst", "rows.to_arrow()", 1),
         ("many.jsonl.zst", "rows.shuffle(50)", 400),
         ("many.jsonl.zst", GUESS, 2),

@@ -48,6 +48,9 @@ def test_text_with_cr_line_ends(read, small_blocks):
     [
         ('[\n{"text": "a"},\n{"text":\n"b" 1}]', "line 4: broken JSON"),
         ('[\n{"text": "a"}\n{"text": "b"}]', "line 3: broken JSON: a comma is missing"),
+        ('[\r\n{\r\n"text": "a"},\r\n{"text": "b,\r\n"n": 1}, {"text": "c}]', "line 4: broken JSON"),
+        ('[{"text": "a"},,{"text": "b"}]', "line 1: broken JSON"),
+        ('[{"text": "a\rb"}, {"text": "b"}]', "line 1: broken JSON: Invalid control"),
         ('[\n{"text": "a"},\n', "line 3: broken JSON"),
         ('[\n{\n"text": "a"},\n\n7]', "line 5: this is JSON, but no object"),
         ('["q", "a"]\n["q", "a"]\n', "line 2: more follows the end of the array"),

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import tempfile
 from contextlib import suppress
@@ -18,7 +19,15 @@ import pyarrow.parquet as pq
 from loop import fuzz
 
 from wordsaw import InputError, TextDataset, Tokenizer
-from wordsaw.datasets._kernel import count_byte, is_utf8, json_cells, next_record, shifted_ends, whole_records
+from wordsaw.datasets._kernel import (
+    count_byte,
+    is_utf8,
+    json_cells,
+    next_record,
+    separated_objects,
+    shifted_ends,
+    whole_records,
+)
 from wordsaw.datasets.readers import delimited, json_documents, json_lines, lines, tables
 from wordsaw.datasets.readers.base import Reading
 from wordsaw.datasets.readers.formats import read_rows
@@ -74,6 +83,8 @@ def kernels(random: Random) -> None:
     assert Lines(data).units <= len(data)
     assert len(shifted_ends(data, random.getrandbits(40))) == max(len(data) // 8 - 1, 0) * 8
     assert count_byte(data, 10) == data.count(10)
+    objects = b"{}" * random.randint(0, 9) + b"{" + data
+    assert separated_objects(objects, 0, random.randint(0, len(objects)), random.random() < 0.5)[1] >= 0
     assert json_cells(b"{" + data) >= -1
     assert next_record(data, random.randint(0, len(data)), ord(","), True)[0] <= len(data)
     end, unclosed, bad = whole_records(data, ord(","), True)
@@ -146,6 +157,9 @@ def files(random: Random, folder: Path) -> None:
                     pass
                 assert bad_rows or error.line is None
             continue
+        if name == "case.json" and (stored := path.read_bytes()).startswith(b"["):
+            whole = json.loads(re.sub(rb",\s*]\s*$", b"]", stored).replace(b"\xef\xbb\xbf", b""))
+            assert len(rows) == len(whole)
         with suppress(
             LookupError, TypeError, InputError
         ):  # the damage may have renamed the column or changed its type

@@ -17,9 +17,8 @@ from wordsaw.datasets.rows import (
     to_arrow,
     to_list,
 )
-from wordsaw.datasets.stages import Stream, growing, in_slices
-
-WINDOWS_AT_ONCE = 1024
+from wordsaw.datasets.shards.steps import STEP_BYTES, steps
+from wordsaw.datasets.stages import Stream, growing
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,16 @@ class Encode:
             pairs = rows[find_column(rows, self.pair)] if self.pair else None
             kept = {name: column for name, column in rows.items() if name not in PER_TOKEN}
             if self.encoding.windows:
-                kept = {name: _shareable(column) for name, column in kept.items()}
-            encoded = self.encoding.encode(self.tokenizer, texts, pairs, kept, self.threads)
-            yield from in_slices(encoded, WINDOWS_AT_ONCE) if self.encoding.windows else [encoded]
+                yield from self.windows(texts, pairs, kept)
+            else:
+                yield self.encoding.encode(self.tokenizer, texts, pairs, kept, self.threads)
+
+    def windows(self, texts: Column, pairs: Column, kept: Rows) -> Iterator[Rows]:
+        """A few at a time, since together they can be many times the size of their texts."""
+        made = self.encoding.lay_out(self.tokenizer, texts, pairs, self.threads)
+        kept = {name: _shareable(column) for name, column in kept.items()}
+        for start, stop in steps(made.row_bytes(), STEP_BYTES):
+            yield take_rows(kept, made.sources[start:stop]) | made.part(start, stop)
 
 
 def _shareable(column: Column) -> Column:

@@ -164,7 +164,7 @@ def from_dicts(dicts: Sequence[dict[str, Any]]) -> Rows:
 def flat_bytes(column: Column) -> int:
     """The memory of a column in flat buffers. A list has none: its objects are shared, never copied."""
     if isinstance(column, Lines):
-        return column.units
+        return int(column.units)
     if isinstance(column, Ragged):
         return len(column.buffers().values)
     return 0 if isinstance(column, list) else int(column.nbytes)

@@ -139,14 +139,14 @@ def _leaving_before(end: float, piles: "deque[HeldRows]") -> Iterator[Rows]:
             for pile, start, stop in zip(piles, done, stops, strict=True)
             if start < stop
         ]
-        yield from in_slices(_sorted(due).rows, min(step // 8 + 1, SLICE_ROWS)) if due else ()
+        yield from _in_slices(_sorted(due).rows, min(step // 8 + 1, SLICE_ROWS)) if due else ()
         done = stops
     for start in done:
         if start < len((pile := piles.popleft()).leaving):
             piles.append(pile.part(start, len(pile.leaving)))
 
 
-def in_slices(rows: Rows, size: int) -> Iterator[Rows]:
+def _in_slices(rows: Rows, size: int) -> Iterator[Rows]:
     rows = sliceable(rows)
     return (slice_rows(rows, start, start + size) for start in range(0, row_count(rows), size))
 

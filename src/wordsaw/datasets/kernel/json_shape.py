@@ -1,12 +1,52 @@
-"""A look at a block of JSON, to learn whether pyarrow can be trusted with it."""
+"""The outline of JSON, by its quotes and brackets alone. Parsing is left to pyarrow and to Python."""
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, sizeof
-from cython.cimports.libc.string import memset
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u8, u32
     from wordsaw.datasets.kernel.records import QUOTE, next_quote
+
+
+def separated_objects(data: bytes, start: size, stop: size, commas: cython.bint) -> tuple[bytes, int]:
+    """The whole objects that follow each other from `start` and before `stop`, and where the last one ends.
+
+    In the copy a CR, and no comma, stands before each but the first, and no other CR is outside a string.
+    """
+    if not 0 <= start <= stop <= len(data):
+        raise IndexError("the objects lie outside the data")
+    source: Bytes = cast(Bytes, cast(cython.p_char, data))
+    copy: bytes = PyBytes_FromStringAndSize(cython.NULL, 2 * (stop - start) + 2)  # room for a CR to each byte
+    target: Bytes = cast(Bytes, cast(cython.p_char, copy))
+    position: size = start
+    end: size = start  # of the last whole object
+    written: size = 0
+    kept: size = 0  # what was written at `end`
+    depth: size = 0
+    needs_comma: cython.bint = False
+    with nogil:
+        while position < stop:
+            byte: u8 = source[position]
+            if byte == QUOTE and depth:
+                length: size = min(closing_quote(source, position, stop) + 1, stop) - position
+                memcpy(target + written, source + position, length)
+                position, written = position + length, written + length
+                continue
+            if not depth and byte == ord(",") and needs_comma:
+                byte, needs_comma = ord(" "), False
+            elif not depth and byte > ord(" "):
+                if byte != ord("{") or needs_comma:
+                    break
+                target[written] = ord("\r")
+                written += kept > 0
+            target[written] = ord(" ") if byte == ord("\r") else byte
+            position, written = position + 1, written + 1
+            depth += (byte == ord("{")) - (byte == ord("}"))
+            if not depth and byte == ord("}"):
+                end, kept, needs_comma = position, written, commas
+    return copy[:kept], end
 
 
 def json_cells(data: bytes) -> int:

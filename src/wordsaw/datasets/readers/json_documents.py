@@ -1,7 +1,8 @@
 """JSON that is not one object on each line: an array of rows, or objects over several lines.
 
-The standard decoder finds where each row ends. The rows then go on, as they were written, to the reader of
-JSON Lines, so both kinds of file give the same values. Latin-1 keeps each byte in its place.
+Only the ends of the rows are found here: by their braces, and where those do not tell, by the standard
+decoder. The rows then go on, as they were written, to the reader of JSON Lines, so both kinds of file give
+the same values. Decoding as Latin-1 keeps each byte in its place.
 """
 
 import re
@@ -9,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from json import JSONDecodeError, JSONDecoder
 
+from wordsaw.datasets._kernel import count_byte, separated_objects
 from wordsaw.datasets.readers.base import BLOCK_BYTES, ROW_LIMIT, TOO_LONG
-from wordsaw.datasets.readers.lines import Content
+from wordsaw.datasets.readers.lines import LF, Content
 
 HEAD_BYTES = 1 << 16
 # Only the end of a value is wanted, so numbers are not converted.
@@ -36,18 +38,18 @@ class Document:
     """Walks through the rows of a document. Its faults are ValueErrors, and `lines` says where."""
 
     def __init__(self, content: Content) -> None:
-        self.content, self.text, self.place = content, "", 0
+        self.content, self.data, self.text, self.place = content, b"", "", 0
         self.lines = 0  # before `place`
 
-    def rows(self) -> Iterator[tuple[int, str]]:
-        """The lines before each row, and its JSON. A text in an array becomes an object."""
+    def rows(self) -> Iterator[tuple[int, bytes]]:
+        """The JSON of one or more rows, parted by CR, and the lines before it. A text becomes an object."""
         if self.next_character() != "[":
             while self.next_character():
-                yield self.lines, self.value()
+                yield self.lines, self.values(commas=False)
             return
         self.place += 1
         while (first := self.next_character()) != "]":
-            yield self.lines, f'{{"text":{self.value()}}}' if first == '"' else self.value()
+            yield self.lines, b'{"text":%s}' % self.value() if first == '"' else self.values(commas=True)
             if (after := self.next_character()) not in (",", "]"):
                 raise ValueError(
                     "broken JSON: " + ("a comma is missing." if after else "the array has no end.")
@@ -60,7 +62,8 @@ class Document:
     def read_more(self) -> bool:
         """As much again as is held, so that the attempts at a long row add up to linear time."""
         more = self.content.read(max(BLOCK_BYTES, len(self.text) - self.place))
-        self.text, self.place = self.text[self.place :] + more.decode("latin-1"), 0
+        self.data, self.place = self.data[self.place :] + more, 0
+        self.text = self.data.decode("latin-1")
         return bool(more)
 
     def advance(self, end: int) -> None:
@@ -74,12 +77,18 @@ class Document:
             if self.place < len(self.text) or not self.read_more():
                 return self.text[self.place : self.place + 1]
 
-    def value(self) -> str:
+    def values(self, commas: bool) -> bytes:
+        stop = min(self.place + BLOCK_BYTES, len(self.data))
+        objects, self.place = separated_objects(self.data, self.place, stop, commas)
+        self.lines += count_byte(objects, LF)
+        return objects or self.value()
+
+    def value(self) -> bytes:
         while True:
             try:
-                value = self.text[self.place : _value_at(self.text, self.place)[1]]
+                value = self.data[self.place : _value_at(self.text, self.place)[1]]
                 self.advance(self.place + len(value))
-                return value
+                return value.replace(b"\r", b" ")
             except JSONDecodeError as error:
                 # A value that is merely cut off fails near the end, or at the quote that opens a string.
                 at_the_end = error.pos > len(self.text) - 16 or not _closed_string(self.text, error.pos)

@@ -49,24 +49,24 @@ class JsonReader(LineReader):
         return super().cut(content, stop)
 
     def cut_document(self, content: Content) -> Iterator[RawBlock]:
-        """Each row is followed by an LF for each line up to the next row, and then by the one CR in it."""
+        """Blocks with the lines of the document, in which a CR stands between the rows and nowhere else."""
         self.row_end, document = CR, Document(content)
-        parts: list[str] = []
+        parts: list[bytes] = []
         first = previous = size = 0
         try:
-            for lines, row in chain(document.rows(), [(0, "")]):
-                if parts and (size >= BLOCK_BYTES or not 0 < len(row) <= ROW_LIMIT):
-                    data, parts, size = "".join(parts).encode("latin-1"), [], 0
+            for lines, rows in chain(document.rows(), [(0, b"")]):
+                if parts and (size >= BLOCK_BYTES // 2 or not 0 < len(rows) <= ROW_LIMIT):
+                    data, parts, size = b"".join([*parts, b"\n"]), [], 0
                     yield RawBlock(self, data, first, len(data), content.consumed())
-                if len(row) > ROW_LIMIT:
+                if len(rows) > ROW_LIMIT:
                     yield RawBlock(self, b"", lines, 0, refusal=TOO_LONG)
                     continue
                 if parts:
-                    parts.append("\n" * (lines - previous) + "\r")
+                    parts.append(b"\n" * (lines - previous) + b"\r")
                 else:
                     first = lines
-                parts.append(row.replace("\n", " ").replace("\r", " "))
-                previous, size = lines, size + len(row)
+                parts.append(rows)
+                previous, size = document.lines, size + len(rows)
         except ValueError as error:
             raise self.fault_at(document.lines, str(error)) from None
 
@@ -74,7 +74,7 @@ class JsonReader(LineReader):
         """Choose the columns from the block's first rows: as many as it takes to meet the wanted ones."""
         reading, first = self.reading, dict[str, Any]()
         wanted = [name or reading.column or "text" for name in reading.wanted if name not in self.partitions]
-        for line in re.finditer(rb"[^\r\n]+", block.data):
+        for line in re.finditer(b"[^%c]+" % self.row_end, block.data):
             with suppress(ValueError):  # a bad row has its turn later
                 for row in _objects(line[0].decode()):
                     _merge(first, row)
@@ -101,7 +101,13 @@ class JsonReader(LineReader):
         except pyarrow.ArrowException:
             rows = None
         # Python says what is broken. It also reads what Arrow cannot hold: NaN, mixed types, huge integers.
-        rows = rows or self.parse_with_python(block.data, wanted)
+        try:
+            rows = rows or self.parse_with_python(block.data, wanted)
+        except json.JSONDecodeError as error:
+            cause = f"broken JSON: {error.msg.removesuffix(' at')}"
+            if self.row_end == CR:  # the rows of a broken document cannot be told apart, so none is skipped
+                raise self.fault_at(block.position + error.lineno - 1, f"{cause}.") from None
+            raise ValueError(f"{cause} at character {error.pos + 1}.") from None
         for path in self.text_paths():
             column = column_at(rows, path)
             if not isinstance(column, list) and column.type != pyarrow.string():
@@ -147,9 +153,8 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
     while start := _filled(text, end):
         try:
             row, end = _value_at(text, start.start())
-        except json.JSONDecodeError as error:
-            cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
-            raise ValueError(f"broken JSON: {cause}.") from None
+        except json.JSONDecodeError:
+            raise
         except (ValueError, RecursionError) as error:
             raise ValueError(f"the JSON is beyond what Python reads: {error}") from None
         if not isinstance(row, dict):
