@@ -90,7 +90,7 @@ def wild_bounds(random: Random) -> None:
 
 def folders(random: Random) -> None:
     texts = texts_of(random)
-    with tempfile.TemporaryDirectory() as name, redirect_stdout(io.StringIO()):
+    with tempfile.TemporaryDirectory() as name, redirect_stdout(io.TextIOWrapper(io.BytesIO())):
         folder, form = Path(name), random.choice(["parquet", "arrow", "numpy"])
         (folder / "a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
         TOKENIZER.save_pretrained(folder / "model")
