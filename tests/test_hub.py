@@ -62,7 +62,7 @@ def test_a_file_that_could_not_be_fetched_is_not_taken_to_be_absent(cache, monke
         raise errors.LocalEntryNotFoundError("no connection")
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
-    with pytest.raises(OSError, match=r"cannot fetch tokenizer_config\.json.*local_files_only"):
+    with pytest.raises(OSError, match=r"cannot fetch tokenizer_config\.json.*HF_HUB_OFFLINE"):
         Tokenizer.from_pretrained("owner/other", cache_dir=cache)
 
 

@@ -56,7 +56,7 @@ class ModelFiles:
             # To go on without the file could change the ids.
             raise OSError(
                 f"cannot fetch {name} of {self.name!r} from the Hub{_status_note(error.__cause__)}, and it "
-                "is not in the cache. Check the name and the connection, or pass local_files_only=True to "
+                "is not in the cache. Check the name and the connection, or set HF_HUB_OFFLINE=1 to "
                 "use only cached files."
             ) from error
         except errors.EntryNotFoundError:
@@ -95,7 +95,7 @@ def _status(error: BaseException | None) -> int | None:
 def _status_note(error: BaseException | None) -> str:
     status = _status(error)
     if status in (401, 403):
-        return f" (HTTP {status}: if the model is private or gated, log in or pass token=)"
+        return f" (HTTP {status}: if the model is private or gated, log in or set HF_TOKEN)"
     return f" (HTTP {status})" if status else ""
 
 

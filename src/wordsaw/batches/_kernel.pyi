@@ -4,6 +4,7 @@ from wordsaw.batches.kernel.plans import plan_key as plan_key
 from wordsaw.batches.kernel.rows import BatchRows as BatchRows
 from wordsaw.batches.kernel.samples import Samples as Samples
 from wordsaw.batches.kernel.samples import plain_samples as plain_samples
+from wordsaw.batches.kernel.scanning import fill_batch as fill_batch
 from wordsaw.batches.kernel.scanning import scan_rows as scan_rows
 from wordsaw.batches.kernel.sides import join_items as join_items
 from wordsaw.batches.kernel.sides import positions_of as positions_of

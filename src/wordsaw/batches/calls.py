@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wordsaw.batches._kernel import plain_samples, plan_key, scan_rows
+from wordsaw.batches._kernel import fill_batch, plain_samples, plan_key
 from wordsaw.batches.batch import Batch
 from wordsaw.batches.inputs import read_split_texts, read_texts
 from wordsaw.batches.options import CallDefaults, plan_of
@@ -20,9 +20,7 @@ def encode_call(
         inputs = read_split_texts(text, text_pair)
     else:
         inputs = plain_samples(text, text_pair) or read_texts(text, text_pair)
-    rows = scan_rows(engine, plan, inputs, trimmed)
     batch = Batch()
-    batch.source = rows, engine, inputs
-    if not rows.put_plain(batch, inputs.batched):
-        put_fields(batch, rows, inputs.batched)
+    if not fill_batch(batch, engine, plan, inputs, trimmed):
+        put_fields(batch, batch.source[0], inputs.batched)
     return batch

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
-from wordsaw.advice import warn
+from wordsaw.advice import OptionError, warn
 from wordsaw.batches._kernel import STRATEGIES, CallPlan, plan_key
 from wordsaw.checks import at_least, one_of
 from wordsaw.columns.threads import thread_count
@@ -192,11 +192,11 @@ def amount(name: str, value: object) -> int:
 
 def check_padding(pad_id: int | None, cut_at: int, multiple: int) -> None:
     if pad_id is None:
-        raise ValueError(
+        raise OptionError(
             "this tokenizer has no padding token. Add one with add_special_tokens({'pad_token': '[PAD]'})."
         )
     if multiple and cut_at % multiple:
-        raise ValueError(
+        raise OptionError(
             f"max_length={cut_at} is not a multiple of pad_to_multiple_of={multiple}, so padding would make "
             "rows longer than it. Change one of the two."
         )
@@ -206,12 +206,12 @@ def check_room(max_length: int, stride: int, special_tokens: int, add_special_to
     """Refuse what no text could satisfy. The kernel refuses the rest, at the row that shows it."""
     if max_length < special_tokens:
         if add_special_tokens:
-            raise ValueError(
+            raise OptionError(
                 f"max_length={max_length} is less than the {special_tokens} special tokens of each row. "
                 "Raise max_length, or pass add_special_tokens=False."
             )
     elif stride > max_length - special_tokens:
-        raise ValueError(
+        raise OptionError(
             f"stride={stride} must be less than the {max_length - special_tokens} tokens that "
             f"max_length={max_length} leaves beside the special tokens. Lower stride or raise max_length."
         )

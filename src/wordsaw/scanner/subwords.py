@@ -140,6 +140,8 @@ def bpe_of(vocab: Vocabulary, halves: TokenList, origin: str) -> BPE:
     for byte in BYTES_OF_UTF8:
         if LETTER_OF_BYTE[byte] not in vocab:
             refuse(origin, f"BPE whose vocabulary lacks the byte 0x{byte:02X}")
+    if len(set(memoryview(vocab.ids).cast("I"))) < len(vocab):
+        raise ValueError(f"{origin}: two tokens of the vocabulary have the same id")
     try:
         return BPE(vocab, vocab.merge_triples(halves))
     except ValueError as error:
@@ -166,6 +168,6 @@ def unigram_of(tokens: TokenList, scores: Sequence[float], unknown_id: int, orig
         raise ValueError(
             f"{origin}: the unknown piece has the id {unknown_id}, but there are {len(tokens)} pieces"
         )
-    if not (max(map(abs, scores)) < LARGEST_SCORE and sum(scores) < float("inf")):  # the sum shows a NaN
+    if not (max(map(abs, scores)) <= LARGEST_SCORE and sum(scores) < float("inf")):  # the sum shows a NaN
         raise ValueError(f"{origin}: a piece's score is no number, or is beyond {LARGEST_SCORE}")
     return Unigram(packed_vocabulary(tokens, None, origin), array("d", scores).tobytes(), unknown_id)

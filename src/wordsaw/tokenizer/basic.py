@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from wordsaw.advice import OptionError
 from wordsaw.columns._kernel import Block, Buffer, strings
 from wordsaw.columns.forms import column_form
 from wordsaw.columns.ragged import WORD_LANES, RaggedWords
@@ -48,7 +49,7 @@ class BasicTokenizer:
         never_split: Iterable[str] = (),
     ) -> None:
         if normalization_form is not None and normalization_form not in FORMS:
-            raise ValueError(
+            raise OptionError(
                 f"normalization_form must be None, 'NFC', 'NFKC', 'NFD' or 'NFKD', not {normalization_form!r}"
             )
         words = _checked_words(never_split)
@@ -153,7 +154,7 @@ def _checked_words(never_split: Iterable[str] | None) -> tuple[str, ...]:
         if not isinstance(word, str):
             raise TypeError(f"never_split must hold str, not {type(word).__name__}")
         if word.split() != [word]:
-            raise ValueError(f"never_split matches one word between white space, and {word!r} is not one")
+            raise OptionError(f"never_split matches one word between white space, and {word!r} is not one")
     return tuple(sorted(set(words)))
 
 

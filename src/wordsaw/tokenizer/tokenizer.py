@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence, Sized
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, Unpack, overload
 
+from wordsaw.advice import OptionError
 from wordsaw.checks import one_of
 from wordsaw.columns.forms import column_form
 from wordsaw.columns.ragged import Ragged, view
@@ -242,7 +243,7 @@ class Tokenizer(CompiledEncode):
         if max_length is not None:
             special = engine.templates.single.size if add_special_tokens else 0
             if index(max_length) < special:
-                raise ValueError(
+                raise OptionError(
                     f"max_length is {max_length}, but the special tokens alone take {special}. Raise it."
                 )
             side = one_of(("right", "left"), "truncation_side", self.truncation_side)

@@ -105,13 +105,6 @@ class BatchRows:
             free(values)
         return result
 
-    def put_plain(self, target: Any, batched: cython.bint) -> bool:
-        """Store the whole result if it is the fields alone, as lists or arrays, and tell whether it was."""
-        if self.plan.plain_lists:
-            self.put_lists(target, batched)
-            return True
-        return self.plan.plain_arrays and self.put_arrays(target)
-
     @cython.ccall
     def put_lists(self, target: Any, batched: cython.bint) -> Any:
         """Store the plan's fields as lists of rows, or just the one row."""

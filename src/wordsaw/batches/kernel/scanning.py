@@ -13,7 +13,17 @@ if not cython.compiled:
     from wordsaw.batches.kernel.windows import FIRST_IS_LONGER
 
 
-def scan_rows(engine: Any, plan: CallPlan, samples: Samples, trimmed: Any, /) -> BatchRows:
+def fill_batch(batch: Any, engine: Any, plan: CallPlan, samples: Samples, trimmed: Any, /) -> bool:
+    """Give a new `Batch` its source. If its fields are plain lists or arrays, store them too and say so."""
+    rows: BatchRows = scan_rows(engine, plan, samples, trimmed)
+    batch.source = rows, engine, samples
+    if plan.plain_lists:
+        rows.put_lists(batch, samples.batched)
+    return plan.plain_lists or (plan.plain_arrays and rows.put_arrays(batch))
+
+
+@cython.ccall
+def scan_rows(engine: Any, plan: CallPlan, samples: Samples, trimmed: Any) -> BatchRows:
     """The rows of a call. `trimmed` is the function of that name."""
     first, marks = scan_side(engine, plan, samples.first, trimmed), samples.marks
     second = None if samples.second is None else scan_side(engine, plan, samples.second, trimmed)

@@ -6,6 +6,8 @@ import cython
 from cython import cast, cfunc, declare, exceptval, inline, pointer
 from cython.cimports.libc.stdlib import realloc
 
+from wordsaw.advice import OptionError
+
 if not cython.compiled:
     from wordsaw.batches.kernel.plans import LONGEST_FIRST, ONLY_SECOND, CallPlan, Frame
     from wordsaw.batches.kernel.sides import Side
@@ -65,7 +67,7 @@ def room_in_row(plan: CallPlan, whole: PlacementRef) -> size:
     """The tokens that the texts of a row may have together."""
     room: size = plan.max_length - plan.frames[whole.paired].total
     if room < 0:
-        raise ValueError(
+        raise OptionError(
             f"max_length={plan.max_length} is less than the {plan.max_length - room} special tokens of row "
             f"{whole.sample}. Raise max_length, or pass add_special_tokens=False."
         )
@@ -87,13 +89,13 @@ def share_room(
     else:
         cut: size = plan.strategy == ONLY_SECOND
         if cut and not whole.paired:
-            raise ValueError(
+            raise OptionError(
                 f"row {whole.sample} is too long and has no second text for truncation='only_second' to cut. "
                 "Pass truncation=True."
             )
         kept[1 - cut], kept[cut] = whole.lengths[1 - cut], room - whole.lengths[1 - cut]
         if kept[cut] <= 0:
-            raise ValueError(
+            raise OptionError(
                 f"the {'first' if cut else 'second'} text of row {whole.sample} may not be cut, and leaves "
                 f"no room for the other in max_length={plan.max_length}. Raise max_length, shorten that "
                 "text, or pass truncation='longest_first'."
@@ -106,7 +108,7 @@ def count_parts(plan: CallPlan, whole: PlacementRef, side: size, kept: size) -> 
     if kept >= whole.lengths[side] or (kept == 0 and not plan.overflow):
         return 1
     if plan.stride >= kept:
-        raise ValueError(
+        raise OptionError(
             f"stride={plan.stride} must be less than the {kept} tokens that a window has room for in the "
             f"{'second' if side else 'first'} text of row {whole.sample}. Lower stride or raise max_length."
         )
