@@ -25,7 +25,7 @@ class InputError(OptionError):
 def warn(message: str) -> None:
     """Warn at the caller's line, however many of our frames lie between."""
     level = 1
-    while sys._getframe(level).f_globals.get("__name__", "").startswith("wordsaw."):
+    while sys._getframe(level).f_globals.get("__name__", "").startswith("wordsaw."):  # noqa: SLF001
         level += 1
     warnings.warn(message, stacklevel=level + 1)
 

@@ -119,15 +119,26 @@ def test_a_dataset_pads_its_batches(adapter, options, tmp_path):
     assert batch["attention_mask"].tolist() == expected.attention_mask[:3]
 
 
-def test_a_new_vocabulary_is_learnt_from_batches_of_texts(each_kind, tmp_path):
-    adapter, _ = each_kind
-    new = adapter.train_new_from_iterator(iter([TEXTS] * 9), 400)
-    assert type(new) is AutoTokenizer and len(new) <= 400
-    assert new.special_tokens_map == adapter.special_tokens_map
-    assert new.model_max_length == adapter.model_max_length
-    assert new.unk_token_id not in new.encode(TEXTS[2])
+@pytest.mark.parametrize("model", [BERT, MPNET])
+def test_a_new_vocabulary_is_learnt_from_batches_of_texts(model, tmp_path):
+    old = AutoTokenizer.from_pretrained(model)
+    renamed = {old.cls_token: "<start>"}
+    new = old.train_new_from_iterator(iter([TEXTS] * 9), 90, None, ["<e1>"], renamed)
+    assert len(new) <= 90 and len(old) > 30_000
+    assert new.tokenize("Sawyers<e1>", add_special_tokens=True) == [
+        "<start>",
+        "sawyers",
+        "<e1>",
+        old.sep_token,
+    ]
+    assert (new.cls_token, new.model_max_length) == ("<start>", old.model_max_length)
     new.save_pretrained(tmp_path)
-    assert_same_call(new, transformers.AutoTokenizer.from_pretrained(tmp_path), TEXTS, TEXTS[::-1])
+    assert new(TEXTS, TEXTS[::-1]) == transformers.AutoTokenizer.from_pretrained(tmp_path)(TEXTS, TEXTS[::-1])
+
+
+def test_training_another_kind_of_vocabulary_is_refused_by_name():
+    with pytest.raises(ValueError, match="BPE"):
+        AutoTokenizer.from_pretrained(ROBERTA).train_new_from_iterator(TEXTS, 400)
 
 
 def test_a_tokenizer_that_wordsaw_refuses_is_transformers_own(tmp_path, caplog):
@@ -175,6 +186,13 @@ def test_changes_of_tokens_and_defaults_take_effect_and_are_saved(both, tmp_path
         assert_same_call(tok, theirs, texts, padding=True, truncation=True)
         assert tok.all_special_tokens == theirs.all_special_tokens
         assert tok.tokenize(texts[0]) == theirs.tokenize(texts[0])
+
+
+def test_the_missing_backend_is_named(adapter):
+    with pytest.raises(AttributeError, match="save_pretrained"):
+        adapter.backend_tokenizer.normalizer = None
+    with pytest.raises(AttributeError, match="save_pretrained"):
+        adapter.backend_tokenizer.to_str()
 
 
 def test_scripts_that_need_offsets_accept_it(adapter):

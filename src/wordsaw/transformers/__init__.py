@@ -9,7 +9,6 @@ import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from wordsaw.advice import OptionError
@@ -135,22 +134,24 @@ class AutoTokenizer(PreTrainedTokenizerFast):
         model = tokenizers.Tokenizer.from_str(json.dumps(tokenizer_json(self.engine))).model
         return tuple(model.save(os.fspath(save_directory), filename_prefix))
 
-    def train_new_from_iterator(
+    def train_new_from_iterator(  # type: ignore[override]
         self,
         text_iterator: Iterable[Any],
         vocab_size: int,
         length: int | None = None,
-        *more: Any,
-        **options: Any,
-    ) -> Any:
-        """A tokenizer like this one, with a vocabulary learnt from texts or from lists of texts."""
-        with TemporaryDirectory() as old, TemporaryDirectory() as new:
-            self.save_pretrained(old)
-            theirs: Any = transformers.AutoTokenizer.from_pretrained(old)
-            theirs.train_new_from_iterator(
-                text_iterator, vocab_size, length, *more, **options
-            ).save_pretrained(new)
-            return type(self).from_pretrained(new, name_or_path=self.name_or_path)
+        new_special_tokens: list[Any] | None = None,
+        special_tokens_map: dict[str, str] | None = None,
+        show_progress: bool = False,
+    ) -> Self:
+        """A tokenizer like this one, with a WordPiece vocabulary learnt from texts or from lists of texts."""
+        from wordsaw.training.pipelines import trained
+
+        core = copy.copy(self.core)
+        core.add_special_tokens({"extra_special_tokens": new_special_tokens or []}, False)
+        core.engine = Engine(
+            trained(core.engine, text_iterator, vocab_size, None, None, special_tokens_map or {})
+        )
+        return type(self)(core, chat_template=self.chat_template, processor_class=self._processor_class)
 
     # Encoding. The base class takes longer over the options than the engine takes over a sentence, so plain
     # calls pass it by.

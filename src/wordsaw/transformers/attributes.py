@@ -23,6 +23,9 @@ class Backend(NamedTuple):
             "Call save_pretrained, and load that folder with transformers."
         )
 
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        self.__getattr__(name)
+
 
 def stated_switches(pipeline: Pipeline) -> dict[str, Any]:
     """The attributes in which transformers' tokenizers show how they were set up."""
