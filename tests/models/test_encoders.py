@@ -90,7 +90,7 @@ def test_every_encoder_finds_entities(family, tmp_path):
     assert found == near([(x["entity_group"], x["start"], x["end"], x["score"]) for x in expected])
 
 
-@pytest.mark.parametrize("family", ["Bert", "MPNet", "ModernBert"])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_long_sequences_equal_pytorchs(family, tmp_path):
     """They reach MPNet's last bucket, ModernBERT's blocks, and attention without a mask."""
     tiny = Tiny(tmp_path, "", family, max_position_embeddings=1200)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.models.conftest import assert_agrees
-from tests.models.tiny import VOCAB
+import wordsaw
+from tests.models.conftest import TASKS, assert_agrees, near
+from tests.models.tiny import VOCAB, Tiny
 from wordsaw import FillMask, QuestionAnswerer, Tokenizer
 
 pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore")]  # the exporter warns
@@ -72,6 +73,51 @@ def test_a_folder_without_safetensors_runs_its_export(place, exported, masked_mo
     fill = FillMask.from_pretrained(tmp_path)
     assert_agrees(fill(TEXTS[1]), masked_model.probabilities(TEXTS[1]))
     assert len(fill("cat " * 100 + "[MASK]")) == 1  # config.json gives the window
+
+
+def test_an_export_with_its_weights_apart_loads_from_the_hubs_cache(exported, masked_model, tmp_path):
+    """The cache has links, under the files' names, to files in another folder that are named by their hashes."""
+    import onnx
+
+    snapshot, blobs = masked_model.copy(tmp_path / "snapshots" / "abc"), tmp_path / "blobs"
+    (snapshot / "model.safetensors").unlink(), blobs.mkdir()
+    onnx.save(
+        onnx.load(exported), blobs / "model.onnx", save_as_external_data=True, location="model.onnx_data"
+    )
+    for number, file in enumerate(list(blobs.iterdir())):
+        (snapshot / file.name).symlink_to(file.rename(blobs / str(number)))
+    assert_agrees(FillMask.from_pretrained(snapshot)(TEXTS[1]), masked_model.probabilities(TEXTS[1]))
+
+
+@pytest.mark.parametrize(
+    ("task", "output"),
+    [
+        ("Embedder", "token_embeddings"),
+        ("Reranker", "logits"),
+        ("Classifier", "logits"),
+        ("EntityRecognizer", "logits"),
+    ],
+)
+def test_an_export_serves_each_task(request, tmp_path, task, output):
+    fixture, call = TASKS[task]
+    tiny, load, texts = (
+        request.getfixturevalue(fixture),
+        getattr(wordsaw, task).from_pretrained,
+        [*TEXTS, "cat " * 99],
+    )
+    export(tiny.model, tiny.copy(tmp_path, model_type="another") / "model.onnx", outputs=[output])
+    assert call(load(tmp_path), texts * 9) == near(call(load(tiny.folder), texts * 9))
+
+
+def test_an_export_of_roberta_has_fewer_positions_than_rows(tmp_path):
+    tiny = Tiny(tmp_path, "", "XLMRoberta").add(
+        "tokenizer_config.json", {"do_lower_case": True, "tokenizer_class": "BertTokenizer"}
+    )
+    export(tiny.model, tmp_path / "model.onnx", USUAL[:2], ["last_hidden_state"])
+    exported, built = (
+        wordsaw.Embedder.from_pretrained(tmp_path, onnx_file=file) for file in ("model.onnx", None)
+    )
+    assert exported("cat " * 99) == near(built("cat " * 99))
 
 
 def test_an_export_answers_questions(answering_model, answer, tmp_path):

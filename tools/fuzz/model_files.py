@@ -1,60 +1,60 @@
-"""Damages a small model's safetensors header, weights and config. Each must be refused clearly, or run."""
+"""Damages a tiny model's weights, config and modules. Each must be refused clearly, or run."""
 
 import json
+import math
 import os
+import sys
 import tempfile
 from copy import deepcopy
 from pathlib import Path
 from random import Random
 
-import numpy as np
 from loop import fuzz
 
-from wordsaw import FillMask, QuestionAnswerer, Tokenizer
-from wordsaw.models.architecture import NAMES, REFUSED, SHARED_SIZES, SIZES
+import wordsaw
+from wordsaw.models.encoders.config import REFUSED
 
-TOKENIZER = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b", "##b"])
-WIDTH = 8  # also the size of the vocabulary and of everything else, so that damage often still fits
+sys.path.insert(0, str(Path(__file__).parents[2]))
+from tests.models.tiny import FAMILIES, VOCAB, WIDTH, Tiny
+
+TOKENIZER = wordsaw.Tokenizer(VOCAB, model_input_names=["input_ids"])
 ODD = [None, True, False, 0, 1, 2, 3, 4, 16, -1, 2**31 - 1, 2**31, 2**64, 10**400, 1.5, 1e-50, float("nan")]
 ODD += ["", "F16", "BF16", "I64", "relu", "bert", "distilbert", "\ud800", [], {}, [WIDTH], [0, 0], [[1]]]
-KEYS = ["model_type", "hidden_act", "activation", "layer_norm_eps", "tie_word_embeddings", *REFUSED]
+KEYS = ["model_type", "tie_word_embeddings", "id2label", "problem_type", "sentence_transformers", *REFUSED]
+#: For each task: its head, the settings that the tests recorded it with, and its scores for some texts.
+TASKS = {
+    "FillMask": ("MaskedLM", {}, lambda fill, texts: [p.score for masks in fill(texts) for p in masks[0]]),
+    "QuestionAnswerer": (
+        "QuestionAnswering",
+        {},
+        lambda answer, texts: [found.score for found in answer("a", texts, doc_stride=1)],
+    ),
+    "Embedder": ("", {}, lambda embed, texts: embed(texts, prompt_name="query").ravel()),
+    "Classifier": (
+        "SequenceClassification",
+        {"num_labels": 3},
+        lambda classify, texts: [label.score for row in classify(texts, "a") for label in row],
+    ),
+    "Reranker": ("SequenceClassification", {"num_labels": 1}, lambda rerank, texts: rerank.scores(texts, query="a")),
+    "EntityRecognizer": (
+        "TokenClassification",
+        {"id2label": dict(enumerate(["B-PER", "I-PER", "B-LOC", "I-LOC"]))},
+        lambda entities, texts: [found.score for row in entities(texts) for found in row],
+    ),
+}
 
 
-def sound_model(random: Random) -> tuple[dict, dict, bytes]:
-    """A config, a header and the weights."""
-    family = random.choice(list(NAMES))
-    names = NAMES[family]
-    config = {key: WIDTH for key, _ in (SHARED_SIZES | SIZES[family]).values()}
-    config |= {"model_type": family, SIZES[family]["layers"][0]: 1, SIZES[family]["heads"][0]: 2}
-    layer = names.layer.format(0)
-    dense = [layer + name for name in (*names.attention, names.projection, names.up, names.down)]
-    norms = [
-        layer + names.attention_norm,
-        layer + names.output_norm,
-        names.transform_norm,
-        "embeddings.LayerNorm",
-    ]
-    dense += [
-        names.transform,
-        names.decoder,
-        *(f"embeddings.{kind}_embeddings" for kind in ("word", "position", "token_type")),
-    ]
-    shapes = {f"{name}.weight": [WIDTH] * (2 if name in dense else 1) for name in dense + norms}
-    shapes |= {f"{name}.bias": [WIDTH] for name in dense + norms}
-    shapes |= {"qa_outputs.weight": [2, WIDTH], "qa_outputs.bias": [2]}
-    header, weights, values = {}, b"", np.random.default_rng(random.getrandbits(32))
-    mixed = random.random() < 0.3
-    for name, shape in shapes.items():
-        half = mixed and random.random() < 0.3
-        data = values.standard_normal(shape).astype("f2" if half else "f4").tobytes()
-        dtype = random.choice(["F16", "BF16"]) if half else "F32"
-        header[name] = {
-            "dtype": dtype,
-            "shape": shape,
-            "data_offsets": [len(weights), len(weights) + len(data)],
-        }
-        weights += data
-    return config, header, weights
+def sound_model(random: Random, task: str, folder: Path) -> None:
+    head, settings, _ = TASKS[task]
+    family = "Bert" if task == "Reranker" else random.choice(list(FAMILIES))
+    tiny = Tiny(folder, head, family, random.choice(["F32", "F32", "F16", "BF16"]), **settings)
+    if task == "Embedder":
+        dense = {"in_features": WIDTH, "out_features": 4, "bias": False, "activation_function": "torch.nn.Tanh"}
+        tiny.add_modules(("Pooling", {"pooling_mode": ["mean"], "include_prompt": False}), ("Dense", dense))
+        tiny.add("2_Dense/model.safetensors", {"linear.weight": (4, WIDTH)})
+        tiny.add("sentence_bert_config.json", {"max_seq_length": 20, "do_lower_case": True})
+        prompts = {"prompts": {"query": "a "}, "default_prompt_name": "query", "truncate_dim": 3}
+        tiny.add("config_sentence_transformers.json", prompts)
 
 
 def damage(random: Random, tree: dict | list) -> None:
@@ -72,39 +72,45 @@ def damage(random: Random, tree: dict | list) -> None:
         )
 
 
-def write_model(random: Random, folder: Path) -> None:
-    config, header, weights = sound_model(random)
-    for _ in range(random.choice([0, 1, 1, 2])):
-        if random.random() < 0.2:
-            config[random.choice(KEYS)] = deepcopy(random.choice(ODD))
-        else:
-            damage(random, random.choice([config, header]))
-    text = json.dumps(header).encode()
-    data = bytearray(len(text).to_bytes(8, "little") + text + weights)
-    for _ in range(random.choice([0, 0, 0, 1, 5])):
+def damage_json(random: Random, text: bytes) -> bytes:
+    tree = json.loads(text)
+    if isinstance(tree, dict) and random.random() < 0.2:
+        tree[random.choice(KEYS)] = deepcopy(random.choice(ODD))
+    elif tree:
+        damage(random, tree)
+    return json.dumps(tree).encode()
+
+
+def damage_weights(random: Random, sound: bytes) -> bytes:
+    if random.random() < 0.6:
+        end = 8 + int.from_bytes(sound[:8], "little")
+        header = damage_json(random, sound[8:end])
+        return len(header).to_bytes(8, "little") + header + sound[end:]
+    data = bytearray(sound)
+    for _ in range(random.choice([1, 5])):
         place = random.randrange(random.choice([8, len(data)]))
         data[place : place + random.choice([1, 1, 1, 0, 7])] = random.randbytes(1)
-    (folder / "model.safetensors").write_bytes(
-        data[: random.randrange(len(data)) if random.random() < 0.05 else None]
-    )
-    (folder / "config.json").write_text(json.dumps(config))
+    return bytes(data[: random.randrange(len(data)) if random.random() < 0.1 else None])
 
 
 def case(random: Random) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_model(random, Path(folder))
-        task, count = random.choice([FillMask, QuestionAnswerer]), random.choice([1, 40])
-        options = {"tokenizer": TOKENIZER, "threads": 1, "precision": random.choice(["float32", "int8"])}
+        task = random.choice(list(TASKS))
+        sound_model(random, task, Path(folder))
+        files = sorted(path for path in Path(folder).rglob("*.*") if not path.name.startswith(("vocab", "token")))
+        for path in random.sample(files, random.choice([0, 1, 1, 2])):
+            spoil = damage_json if path.suffix == ".json" else damage_weights
+            path.write_bytes(spoil(random, path.read_bytes()))
+        options = {"threads": random.choice([1, 2]), "precision": random.choice(["float32", "int8"])}
+        texts = ["a bb [MASK] " + "b " * random.randrange(70) for _ in range(random.choice([1, 12]))]
         try:
-            with task.from_pretrained(folder, **options) as model:
-                if task is FillMask:
-                    scores = [p.score for (mask,) in model(["a bb [MASK] b a a a"] * count) for p in mask]
-                else:
-                    scores = [found.score for found in model("a", ["a bb b a a"] * count, doc_stride=1)]
+            with getattr(wordsaw, task).from_pretrained(folder, tokenizer=TOKENIZER, **options) as model:
+                scores = TASKS[task][2](model, texts)
         except (ValueError, FileNotFoundError) as error:
-            assert folder in str(error) or os.path.realpath(folder) in str(error), f"names no file: {error!r}"
+            named = folder, os.path.realpath(folder), "max_length", "window"
+            assert any(name in str(error) for name in named), f"names no cause: {error!r}"
         else:
-            assert scores and all(0 <= score <= 1 for score in scores), scores
+            assert all(map(math.isfinite, scores)), scores
 
 
 if __name__ == "__main__":

@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from wordsaw.cli.options import add_model_options, add_threads_option
-from wordsaw.cli.output import add_output_options, console, note
+from wordsaw.cli.output import add_output_options, note
 from wordsaw.cli.reading import read_blocks
+from wordsaw.cli.terminal.screen import console
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from wordsaw.models.tasks.task import Task
 
 Loaded = TypeVar("Loaded", bound="Task")
@@ -20,16 +19,24 @@ Loaded = TypeVar("Loaded", bound="Task")
 Report: TypeAlias = Callable[[int, int], None]
 
 TEXTS_AT_ONCE = 128  # enough to fill batches, and few enough to show results soon
-BAR_WIDTH = 20
 
 
-def add_inference_options(parser: ArgumentParser, default_model: str) -> None:
+def add_loading_options(parser: ArgumentParser, default_model: str) -> None:
+    """Those that choose a model, and where and how exactly it runs."""
     add_model_options(parser, default_model)
     parser.add_argument("--tokenizer", metavar="NAME", help="for an .onnx file that has none beside it")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help="default: auto")
     parser.add_argument(
         "--precision", choices=["float32", "int8"], default="float32", help="int8 is faster, and not exact"
     )
+
+
+def add_truncation_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--truncation", action="store_true", help="read only the start of a long text")
+
+
+def add_inference_options(parser: ArgumentParser, default_model: str) -> None:
+    add_loading_options(parser, default_model)
     add_threads_option(parser)
     parser.add_argument("--memory", action="store_true", help="report memory on standard error")
     add_output_options(parser)
@@ -55,13 +62,14 @@ def run_in_order(
     kind: str,
     work: Callable[[list[str], Report], Sequence[Any]],
     write: Callable[[Any], None],
+    skip_empty: bool = True,
 ) -> None:
     """Write what `work` gives for the command's texts. A bad one stops it, after the results before it."""
     from wordsaw.models.tasks.inputs import TextError
 
-    before = 0
+    before, keeps_all = 0, args.texts or not skip_empty
     for block in read_blocks(args):
-        numbered = [(n, text) for n, text in enumerate(block, before + 1) if args.texts or text.strip()]
+        numbered = [(n, text) for n, text in enumerate(block, before + 1) if keeps_all or text.strip()]
         before += len(block)
         for first in range(0, len(numbered), TEXTS_AT_ONCE):
             numbers, texts = zip(*numbered[first : first + TEXTS_AT_ONCE], strict=True)
@@ -93,12 +101,3 @@ def _progress(start: int, stop: int, total: int) -> Iterator[Report]:
     with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=total, completed=start)
         yield lambda done, steps: bar.update(task, completed=start + (stop - start) * done / steps)
-
-
-def probability_bar(score: float) -> "Text":
-    """A bar in eighths of a character, and the percentage."""
-    from rich.text import Text
-
-    whole, eighths = divmod(round(score * BAR_WIDTH * 8), 8)
-    bar = "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
-    return Text.assemble((bar.ljust(BAR_WIDTH), "cyan"), f" {score:6.1%}")

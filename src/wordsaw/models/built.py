@@ -35,7 +35,9 @@ class Blueprint(NamedTuple):
 
     def word_table(self) -> MappedTable:
         encoder = self.encoder
-        tied = [f"{encoder.masked_tokens.dense}.weight"] * encoder.tied  # of two tied tensors only one is saved
+        tied = [
+            f"{encoder.masked_tokens.dense}.weight"
+        ] * encoder.tied  # of two tied tensors only one is saved
         name = self.checkpoint.choose(encoder.words, *tied, encoder.words)
         stored = self.checkpoint.locate(name, encoder.vocabulary, encoder.word_width)
         return MappedTable(stored, release=self.head.copies_words)
@@ -62,7 +64,9 @@ def gauge(blueprint: Blueprint, template: Template) -> dict[Stored, Floats]:
     """What int8 divides the inputs of its layers by, from a run on tokens from all over the vocabulary."""
     encoder = blueprint.encoder
     spread = np.linspace(0, encoder.vocabulary, GAUGING_TOKENS + 2, dtype=int)[1:-1]
-    ids = np.array(template.frame(spread.tolist())[: encoder.positions], np.int32).clip(max=encoder.vocabulary - 1)
+    ids = np.array(template.frame(spread.tolist())[: encoder.positions], np.int32).clip(
+        max=encoder.vocabulary - 1
+    )
     sample = Request(ids, np.zeros_like(ids), np.arange(len(ids)), None)
     products = Gauging(Graph(blueprint.checkpoint.folder, feed_arrays=True))
     blueprint.build(products)

@@ -44,7 +44,9 @@ def read_encoder(config: Config) -> Encoder:
 class Loader:
     """Loads the network of one model for one task."""
 
-    def __init__(self, files: ModelFiles, head: Head, device: str, threads: int, int8: Template | None) -> None:
+    def __init__(
+        self, files: ModelFiles, head: Head, device: str, threads: int, int8: Template | None
+    ) -> None:
         self.name, self.files, self.head = files.name, files, head
         self.device, self.threads, self.int8 = device, threads, int8
 

@@ -13,10 +13,12 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
-from wordsaw.cli.inference import Report, add_inference_options, loaded, probability_bar, run_in_order
+from wordsaw.cli.inference import Report, add_inference_options, loaded, run_in_order
 from wordsaw.cli.options import positive
-from wordsaw.cli.output import console, output_form, visible, write_json
-from wordsaw.cli.reading import add_input_options, checked_argument
+from wordsaw.cli.output import output_form, write_json
+from wordsaw.cli.reading import add_input_options, checked_argument, read_text
+from wordsaw.cli.terminal.figures import probability_bar
+from wordsaw.cli.terminal.screen import console, visible
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -32,9 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     add_input_options(parser, "QUESTION")
     contexts = parser.add_mutually_exclusive_group()
     contexts.add_argument("-c", "--context", metavar="TEXT", help="the text that holds the answers")
-    contexts.add_argument(
-        "--context-file", metavar="FILE", help="a UTF-8 file instead (default: standard input)"
-    )
+    contexts.add_argument("--context-file", metavar="FILE", help="a file instead (default: standard input)")
     parser.add_argument("-k", "--top-k", type=positive, default=1, metavar="K", help="default: 1")
     parser.add_argument("--allow-no-answer", action="store_true", help="for a model trained on SQuAD 2")
     parser.add_argument(
@@ -66,25 +66,17 @@ def run(args: Namespace) -> None:
 
 
 def _context(args: Namespace) -> str:
-    from wordsaw.hub import read_text
-
     if args.context is not None:
         return checked_argument(args.context, args.literal, file_option="--context-file")
     if args.context_file not in (None, "-"):
-        return read_text(args.context_file)
+        return read_text(args.context_file, args.encoding)
     if (not args.texts and "-" in (args.files or "-")) or (sys.stdin.isatty() and not args.context_file):
         raise ValueError("there is no context. Pass --context TEXT or --context-file FILE.")
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError("standard input is not valid UTF-8. Convert it with iconv.") from None
+    return read_text("-", args.encoding)
 
 
 def _write(results: Answered) -> None:
-    write_json(
-        {"question": question, "answers": [answer._asdict() for answer in answers]}
-        for question, answers in results
-    )
+    write_json({"question": question, "answers": answers} for question, answers in results)
 
 
 def _draw(context: str, results: Answered) -> None:

@@ -11,10 +11,12 @@ from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from wordsaw.cli.inference import Report, add_inference_options, loaded, probability_bar, run_in_order
+from wordsaw.cli.inference import Report, add_inference_options, loaded, run_in_order
 from wordsaw.cli.options import positive
-from wordsaw.cli.output import console, output_form, visible, write_json
+from wordsaw.cli.output import output_form, write_json
 from wordsaw.cli.reading import add_input_options
+from wordsaw.cli.terminal.figures import probability_bar
+from wordsaw.cli.terminal.screen import console, visible
 
 if TYPE_CHECKING:
     from wordsaw.models.tasks.fill_mask.task import FillMask, Prediction
@@ -66,7 +68,7 @@ def _write(results: list[Filled]) -> None:
         {
             "text": text,
             "filled": "".join(parts),
-            "masks": [[choice._asdict() for choice in mask] for mask in masks],
+            "masks": masks,
         }
         for text, parts, masks in results
     )

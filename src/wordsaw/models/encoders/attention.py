@@ -85,7 +85,8 @@ class Attention:
             return apply("Gather", graph.reshape(x, -1, size), graph.input(f"{blocks}_{rows}", axes))
 
         query, key, value = (
-            picked(x, rows, "", self.heads, "") for x, rows in ((query, "queries"), (key, "keys"), (value, "keys"))
+            picked(x, rows, "", self.heads, "")
+            for x, rows in ((query, "queries"), (key, "keys"), (value, "keys"))
         )
         scores = apply("com.microsoft.FusedMatMul", query, key, transB=1, alpha=size**-0.5)
         mixed = apply("MatMul", apply("Softmax", apply("Add", scores, bias or self.bias(blocks))), value)

@@ -104,7 +104,11 @@ class ModernBert(Encoder):
     def inputs(self, batch: list[Request]) -> Feed:
         packed = super().inputs(batch)
         lengths, size = packed["lengths"], self.width // self.heads
-        feed = packed | _local_blocks(packed, min(self.reach, int(lengths.max())), self.heads) | {"places": packed["positions"].astype(np.int64)[:, None]}
+        feed = (
+            packed
+            | _local_blocks(packed, min(self.reach, int(lengths.max())), self.heads)
+            | {"places": packed["positions"].astype(np.int64)[:, None]}
+        )
         for kind, theta in self.thetas.items():
             # In float32, as the reference has them: a far position multiplies any other rounding.
             speeds = 1 / (theta ** (np.arange(0, size, 2) / size)).astype(np.float32)
@@ -137,7 +141,12 @@ def _local_blocks(packed: Feed, reach: int, heads: int) -> Feed:
     opening = np.flatnonzero(positions % size == 0).astype(np.int32)  # the first row of each block
     left = lengths.repeat(lengths)[opening] - positions[opening]  # the rows from there to its sequence's end
     before = np.minimum(positions[opening], reach)
-    queries, keys = Rows(opening, np.minimum(left, size)), Rows(opening - before, before + np.minimum(left, size + reach))
+    queries, keys = (
+        Rows(opening, np.minimum(left, size)),
+        Rows(opening - before, before + np.minimum(left, size + reach)),
+    )
     feed = block_inputs("local", queries, keys, heads)
-    distances = np.arange(keys.count.max()) - np.arange(queries.count.max())[:, None] - before[:, None, None, None]
+    distances = (
+        np.arange(keys.count.max()) - np.arange(queries.count.max())[:, None] - before[:, None, None, None]
+    )
     return feed | {"local_bias": feed["local_bias"] + (np.abs(distances) > reach) * UNSEEN}

@@ -38,7 +38,9 @@ class MPNet(Roberta):
         )
         buckets = layers.graph.input("buckets", [1, "longest", "longest"])
         learned = layers.apply("Gather", layers.graph.weight(table), buckets)
-        return layers.apply("Add", layers.apply("Transpose", learned, perm=(0, 3, 1, 2)), layers.attention.bias("all"))
+        return layers.apply(
+            "Add", layers.apply("Transpose", learned, perm=(0, 3, 1, 2)), layers.attention.bias("all")
+        )
 
     def inputs(self, batch: list[Request]) -> Feed:
         longest = len(batch[0].ids)

@@ -81,7 +81,9 @@ class Graph:
 
     def serialize(self, output: Value) -> bytes:
         """The model whose result is the float32 matrix `output`."""
-        return protobuf.model(protobuf.graph(self._nodes, self._tensors, self.inputs.values(), _matrix(output)))
+        return protobuf.model(
+            protobuf.graph(self._nodes, self._tensors, self.inputs.values(), _matrix(output))
+        )
 
 
 def _matrix(name: Value) -> bytes:

@@ -43,12 +43,16 @@ class Gauging(InPlace):
     def output(self) -> Value:
         """One row, with the reaches for one layer after another."""
         apply = self.graph.apply
-        return apply("Concat", *(apply("ReduceMax", apply("Abs", x), axes=(0,)) for x in self.inputs.values()), axis=1)
+        return apply(
+            "Concat", *(apply("ReduceMax", apply("Abs", x), axes=(0,)) for x in self.inputs.values()), axis=1
+        )
 
     def divisors(self, reaches: Floats) -> dict[Stored, Floats]:
         """For each layer with an uneven input, what to divide its columns by. Its weights take the other half."""
         ends = np.cumsum([weight.shape[1] for weight in self.inputs])
-        ratios = (part / max(np.sort(part)[len(part) // 2], SMALLEST_RANGE) for part in np.split(reaches, ends[:-1]))
+        ratios = (
+            part / max(np.sort(part)[len(part) // 2], SMALLEST_RANGE) for part in np.split(reaches, ends[:-1])
+        )
         return {
             weight: np.sqrt(ratio.clip(1, 1e4))
             for weight, ratio in zip(self.inputs, ratios, strict=True)
@@ -98,7 +102,10 @@ class Int8(Packed):
     def _round(self, x: Value, highest: Value, zero: int) -> Rounded:
         """Each row as bytes, with level 255 for its `highest`."""
         graph, apply = self.graph, self.graph.apply
-        steps, level = apply("Mul", highest, self._number(1 / (255 - zero))), graph.constant(np.array(zero, np.uint8))
+        steps, level = (
+            apply("Mul", highest, self._number(1 / (255 - zero))),
+            graph.constant(np.array(zero, np.uint8)),
+        )
         zeros = apply("QuantizeLinear", steps, self._number(1e30), level)  # `level` for each row, in one node
         return Rounded(apply("QuantizeLinear", x, steps, zeros, axis=0), graph.reshape(steps, -1, 1), level)
 

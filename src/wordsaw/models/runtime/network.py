@@ -73,7 +73,9 @@ class Network(ABC):
                 yield request, rows[start:end]
 
     def _limits(self) -> BatchLimits:
-        return BatchLimits(BATCH_TOKENS[self.device], BATCH_VALUES // self.columns, PADDING_WASTE[self.device])
+        return BatchLimits(
+            BATCH_TOKENS[self.device], BATCH_VALUES // self.columns, PADDING_WASTE[self.device]
+        )
 
     def accepts(self, id: int) -> bool:
         """Whether the embedding table has a row for `id`."""

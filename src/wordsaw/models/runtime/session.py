@@ -136,7 +136,9 @@ def _try_cuda() -> None:
     x = graph.input("x", [1, 2, width], "float32")
     x = graph.apply("MatMul", x, graph.constant(np.eye(width, dtype=np.float32)))
     mixed = graph.apply("com.microsoft.MultiHeadAttention", x, x, x, num_heads=1)
-    session = Session(graph.serialize(graph.reshape(graph.apply("Softmax", mixed), -1, width)), "cuda", _options(1))
+    session = Session(
+        graph.serialize(graph.reshape(graph.apply("Softmax", mixed), -1, width)), "cuda", _options(1)
+    )
     session.run({"x": np.ones((1, 2, width), np.float32)})
 
 
