@@ -1,10 +1,10 @@
 """Embeddings, reranking, classes and entities.
 
 From text to results, on one core unless stated. Each row names wordsaw's precision, and each peer is followed
-by its own. Embeddings are all-MiniLM-L6-v2's, and all engines cut a text at its 256 tokens. sentence-transformers,
-fastembed and the transformers pipelines have their default settings. The tuned peers get batches of 512 tokens,
-sorted by length, and pool in NumPy; ONNX Runtime, OpenVINO and fastembed run Xenova's exports. The other models
-are ms-marco-MiniLM-L6-v2, distilbert-base-uncased-finetuned-sst-2-english and bert-base-NER.
+by its own. Embeddings are all-MiniLM-L6-v2's, and all engines cut a text at its 256 tokens.
+sentence-transformers, fastembed and the transformers pipelines have their default settings. The tuned peers
+get batches of 512 tokens, sorted by length, and pool in NumPy; ONNX Runtime, OpenVINO and fastembed run
+Xenova's exports. The other models are ms-marco-MiniLM-L6-v2, DistilBERT for SST-2 and bert-base-NER.
 """
 
 import json

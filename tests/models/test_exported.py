@@ -76,7 +76,7 @@ def test_a_folder_without_safetensors_runs_its_export(place, exported, masked_mo
 
 
 def test_an_export_with_its_weights_apart_loads_from_the_hubs_cache(exported, masked_model, tmp_path):
-    """The cache has links, under the files' names, to files in another folder that are named by their hashes."""
+    """The cache has links to files in another folder, which are named by their hashes."""
     import onnx
 
     snapshot, blobs = masked_model.copy(tmp_path / "snapshots" / "abc"), tmp_path / "blobs"

@@ -66,7 +66,11 @@ LONG = " ".join(f"Saw number {number} has sharp teeth." for number in range(50))
 @pytest.mark.torch
 @pytest.mark.parametrize(
     "model",
-    [MINILM, "sentence-transformers/all-mpnet-base-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
+    [
+        MINILM,
+        "sentence-transformers/all-mpnet-base-v2",
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    ],
 )
 def test_vectors_equal_those_of_sentence_transformers(model):
     from sentence_transformers import SentenceTransformer
@@ -79,7 +83,9 @@ def test_vectors_equal_those_of_sentence_transformers(model):
 
 def test_an_export_and_int8_give_minilms_vectors():
     exact = Embedder.from_pretrained(MINILM, threads=1)([*TEXTS, LONG])
-    assert Embedder.from_pretrained("Xenova/all-MiniLM-L6-v2", threads=1)(TEXTS, normalize=True) == near(exact[:-1])
+    assert Embedder.from_pretrained("Xenova/all-MiniLM-L6-v2", threads=1)(TEXTS, normalize=True) == near(
+        exact[:-1]
+    )
     int8 = Embedder.from_pretrained(MINILM, precision="int8", threads=1)
     together = int8([*TEXTS, LONG])
     assert (together * exact).sum(1).mean() > 0.998
@@ -101,7 +107,9 @@ def test_labels_equal_the_pipelines():
 
     model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     rows = pipeline("text-classification", model, device="cpu")(TEXTS, top_k=None)
-    assert Classifier.from_pretrained(model)(TEXTS) == near([[tuple(x.values()) for x in row] for row in rows])
+    assert Classifier.from_pretrained(model)(TEXTS) == near(
+        [[tuple(x.values()) for x in row] for row in rows]
+    )
 
 
 @pytest.mark.torch

@@ -139,7 +139,7 @@ def test_a_pickle_loads_the_model_again_and_holds_no_secret_or_inner_name(each_t
 
 
 def test_the_pickles_of_the_first_release_open(masked_model, answering_model, answer, tmp_path, monkeypatch):
-    """data/released.pickle has both tasks of 0.1.0, from the folders ./masked and ./answering, and two results."""
+    """The file has both tasks of 0.1.0, from the folders ./masked and ./answering, and two results."""
     masked_model.copy(tmp_path / "masked"), answering_model.copy(tmp_path / "answering")
     monkeypatch.chdir(tmp_path)
     fill, old, *results = pickle.loads((Path(__file__).parent / "data" / "released.pickle").read_bytes())

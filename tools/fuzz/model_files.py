@@ -35,7 +35,11 @@ TASKS = {
         {"num_labels": 3},
         lambda classify, texts: [label.score for row in classify(texts, "a") for label in row],
     ),
-    "Reranker": ("SequenceClassification", {"num_labels": 1}, lambda rerank, texts: rerank.scores(texts, query="a")),
+    "Reranker": (
+        "SequenceClassification",
+        {"num_labels": 1},
+        lambda rerank, texts: rerank.scores(texts, query="a"),
+    ),
     "EntityRecognizer": (
         "TokenClassification",
         {"id2label": dict(enumerate(["B-PER", "I-PER", "B-LOC", "I-LOC"]))},
@@ -49,7 +53,12 @@ def sound_model(random: Random, task: str, folder: Path) -> None:
     family = "Bert" if task == "Reranker" else random.choice(list(FAMILIES))
     tiny = Tiny(folder, head, family, random.choice(["F32", "F32", "F16", "BF16"]), **settings)
     if task == "Embedder":
-        dense = {"in_features": WIDTH, "out_features": 4, "bias": False, "activation_function": "torch.nn.Tanh"}
+        dense = {
+            "in_features": WIDTH,
+            "out_features": 4,
+            "bias": False,
+            "activation_function": "torch.nn.Tanh",
+        }
         tiny.add_modules(("Pooling", {"pooling_mode": ["mean"], "include_prompt": False}), ("Dense", dense))
         tiny.add("2_Dense/model.safetensors", {"linear.weight": (4, WIDTH)})
         tiny.add("sentence_bert_config.json", {"max_seq_length": 20, "do_lower_case": True})
@@ -97,7 +106,9 @@ def case(random: Random) -> None:
     with tempfile.TemporaryDirectory() as folder:
         task = random.choice(list(TASKS))
         sound_model(random, task, Path(folder))
-        files = sorted(path for path in Path(folder).rglob("*.*") if not path.name.startswith(("vocab", "token")))
+        files = sorted(
+            path for path in Path(folder).rglob("*.*") if not path.name.startswith(("vocab", "token"))
+        )
         for path in random.sample(files, random.choice([0, 1, 1, 2])):
             spoil = damage_json if path.suffix == ".json" else damage_weights
             path.write_bytes(spoil(random, path.read_bytes()))

@@ -1,7 +1,7 @@
 """Attention over the packed rows of a batch.
 
-The tokens of a batch are the rows of one matrix, without padding. Only attention sees them padded, in blocks: a
-block is some queries and the keys that they may see, and usually it is one whole sequence.
+The tokens of a batch are the rows of one matrix, without padding. Only attention sees them padded, in blocks:
+a block is some queries and the keys that they may see, and usually it is one whole sequence.
 """
 
 from typing import NamedTuple
@@ -17,19 +17,19 @@ UNSEEN = np.float32(-1e9)  # the bias of a key that is padding, or out of reach
 LONG_SEQUENCE = 512
 
 
-class Rows(NamedTuple):
-    """For each block, a run of rows that starts at `first` and has `count` of them."""
+class RowRuns(NamedTuple):
+    """For each block, a run of rows that starts at `first` and has `size` of them."""
 
     first: Integers
-    count: Integers
+    size: Integers
 
     @classmethod
-    def one_after_another(cls, counts: Integers) -> "Rows":
+    def one_after_another(cls, counts: Integers) -> "RowRuns":
         return cls(counts.cumsum(dtype=np.int32) - counts, counts)
 
     def real(self) -> NDArray[np.bool_]:
         """Which places of each block are not padding."""
-        return np.arange(self.count.max()) < self.count[:, None]
+        return np.arange(self.size.max()) < self.size[:, None]
 
     def by_head(self, real: NDArray[np.bool_], heads: int) -> Integers:
         """Where each head of each place lies, if a row of the matrix is seen as a row for each head."""
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
         return rows * heads + np.arange(heads, dtype=np.int32)[:, None]
 
 
-def block_inputs(name: str, queries: Rows, keys: Rows, heads: int) -> Feed:
+def block_inputs(name: str, queries: RowRuns, keys: RowRuns, heads: int) -> Feed:
     """What `Attention.attend` takes under `name`. The blocks' queries must be all the rows, in order."""
     seen = keys.real()
     key_rows = keys.by_head(seen, heads)
@@ -53,7 +53,7 @@ def block_inputs(name: str, queries: Rows, keys: Rows, heads: int) -> Feed:
 
 
 class Attention:
-    """Adds attention to a graph. Plain operators are a fifth faster on a CPU than the fused one with a mask."""
+    """Adds attention to a graph. On a CPU, plain operators beat the fused one with a mask by a fifth."""
 
     def __init__(self, graph: Graph, heads: int, width: int, positions: int) -> None:
         self.graph, self.heads, self.width, self.positions = graph, heads, width, positions

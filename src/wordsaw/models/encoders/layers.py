@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordsaw.models.encoders.attention import LONG_SEQUENCE, Attention, Rows, block_inputs
+from wordsaw.models.encoders.attention import LONG_SEQUENCE, Attention, RowRuns, block_inputs
 from wordsaw.models.encoders.config import Config
 from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.checkpoint import Checkpoint
@@ -95,7 +95,7 @@ class Encoder(ABC):
         """What the graph takes, and the ids and the length of each sequence."""
         lengths = np.array([len(request.ids) for request in batch], np.int32)
         counts = np.array([len(request.wanted) for request in batch], np.int32)
-        rows, ids = Rows.one_after_another(lengths), np.concatenate([request.ids for request in batch])
+        rows, ids = RowRuns.one_after_another(lengths), np.concatenate([request.ids for request in batch])
         wanted = np.concatenate([request.wanted for request in batch], dtype=np.int32)
         return {
             "ids": ids,
@@ -105,5 +105,5 @@ class Encoder(ABC):
             "wanted": wanted + rows.first.repeat(counts),
             "is_long": np.array(len(batch) == 1 and len(ids) > LONG_SEQUENCE),
             **block_inputs("all", rows, rows, self.heads),
-            **block_inputs("wanted", Rows.one_after_another(counts), rows, self.heads),
+            **block_inputs("wanted", RowRuns.one_after_another(counts), rows, self.heads),
         }

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wordsaw.models.encoders.attention import UNSEEN, Rows, block_inputs
+from wordsaw.models.encoders.attention import UNSEEN, RowRuns, block_inputs
 from wordsaw.models.encoders.config import EXPORT, Config
 from wordsaw.models.encoders.layers import Encoder, Layers, Scorer, Transform
 from wordsaw.models.runtime.batching import Feed, Request
@@ -142,11 +142,11 @@ def _local_blocks(packed: Feed, reach: int, heads: int) -> Feed:
     left = lengths.repeat(lengths)[opening] - positions[opening]  # the rows from there to its sequence's end
     before = np.minimum(positions[opening], reach)
     queries, keys = (
-        Rows(opening, np.minimum(left, size)),
-        Rows(opening - before, before + np.minimum(left, size + reach)),
+        RowRuns(opening, np.minimum(left, size)),
+        RowRuns(opening - before, before + np.minimum(left, size + reach)),
     )
     feed = block_inputs("local", queries, keys, heads)
     distances = (
-        np.arange(keys.count.max()) - np.arange(queries.count.max())[:, None] - before[:, None, None, None]
+        np.arange(keys.size.max()) - np.arange(queries.size.max())[:, None] - before[:, None, None, None]
     )
     return feed | {"local_bias": feed["local_bias"] + (np.abs(distances) > reach) * UNSEEN}

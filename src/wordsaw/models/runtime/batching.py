@@ -20,7 +20,7 @@ POOL_TOKENS = 1 << 16
 #: The values that a batch gives. A single request may have more.
 BATCH_VALUES = 1 << 22
 
-#: Attention costs a padded sequence the square of its batch's longest. Past this waste, a new batch is cheaper.
+#: Attention costs a padded sequence the square of its batch's longest. Past this waste, a new one is cheaper.
 PADDING_WASTE = {"cpu": 8000, "cuda": 1 << 30}
 
 

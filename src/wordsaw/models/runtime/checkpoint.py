@@ -87,7 +87,7 @@ class Checkpoint:
             except (ValueError, RecursionError) as error:
                 raise ValueError(
                     f"{shown[file]} is damaged or not a safetensors file: {error}. "
-                    "Download it again (force_download=True) or save it again."
+                    "Save it again, or delete it and download it again."
                 ) from None
             self.tensors.update((_plain_name(key.removeprefix(prefix)), header[key]) for key in header)
 

@@ -25,7 +25,8 @@ UNEVEN = 5
 class Gauging(InPlace):
     """Runs in float32, to find how far each column of each layer's input reaches.
 
-    A few columns hold values many times as large as the others, whatever the text. One short sequence shows which.
+    A few columns hold values many times as large as the others, whatever the text, so one short
+    sequence shows which.
     """
 
     def __init__(self, graph: Graph) -> None:
@@ -48,7 +49,7 @@ class Gauging(InPlace):
         )
 
     def divisors(self, reaches: Floats) -> dict[Stored, Floats]:
-        """For each layer with an uneven input, what to divide its columns by. Its weights take the other half."""
+        """What to divide the columns of each uneven input by. The weights are multiplied by the same."""
         ends = np.cumsum([weight.shape[1] for weight in self.inputs])
         ratios = (
             part / max(np.sort(part)[len(part) // 2], SMALLEST_RANGE) for part in np.split(reaches, ends[:-1])
@@ -87,7 +88,8 @@ class Int8(Packed):
             even = x if divisors is None else graph.apply("Mul", x, graph.constant(1 / divisors))
             self._rounded[x] = self._round(even, self._highest(graph.apply("Abs", even)), MIDDLE_ZERO)
         levels, steps, zero = self._rounded[x]
-        weights, scales = map(graph.array, _round_weights(layer.weight, divisors))
+        integers, factors = _round_weights(layer.weight, divisors)
+        weights, scales = graph.array(integers), graph.array(factors)
         y = graph.apply("com.microsoft.MatMulIntegerToFloat", levels, weights, steps, scales, zero)
         return graph.apply("Add", y, graph.array(layer.bias.read())) if layer.bias else y
 

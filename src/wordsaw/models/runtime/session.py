@@ -150,7 +150,7 @@ def is_usable(device: str) -> bool:
 def check_usable(device: str) -> None:
     if not is_usable(device):
         raise RuntimeError(
-            "CUDA does not work in a forked process. Start processes with 'spawn', or pass device='cpu'."
+            "CUDA does not work in a forked process. Start processes with 'spawn', or choose the device cpu."
         )
 
 

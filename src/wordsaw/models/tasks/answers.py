@@ -58,7 +58,7 @@ class QuestionAnswerer(Task):
     def __call__(
         self, question: TextsLike, context: TextsLike, *, top_k: int, **options: Unpack[AnswerOptions]
     ) -> list[list[Answer]]: ...
-    def __call__(  # type: ignore[misc]
+    def __call__(
         self,
         question: TextsLike,
         context: TextsLike,

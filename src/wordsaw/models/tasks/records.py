@@ -16,7 +16,7 @@ class Record(dict[str, Any]):
 
     def __init_subclass__(cls) -> None:
         if own := tuple(cls.__annotations__):
-            cls._fields = cls.__match_args__ = own  # type: ignore[attr-defined]
+            cls._fields = cls.__match_args__ = own  # type: ignore[attr-defined, misc]
             for name in own:
                 setattr(cls, name, property(lambda self, name=name: dict.__getitem__(self, name)))  # type: ignore[misc]
 

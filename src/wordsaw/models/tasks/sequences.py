@@ -16,7 +16,7 @@ FIRST_POSITION = np.arange(1)
 def sequence_requests(
     engine: Engine,
     framer: Framer,
-    rows: Mapping[tuple[str, ...], int],
+    rows: Mapping[Any, int],
     size: int,
     overlap: int,
     truncation: bool,

@@ -115,7 +115,7 @@ class Task:
         """A pickle holds how to load the model, not its weights or the Hub's token."""
         self._network.check_open()
         changes = {"tokenizer": self.tokenizer, "token": None, "force_download": False}
-        return self._recipe | {"options": self._recipe["options"] | changes}
+        return {**self._recipe, "options": self._recipe["options"] | changes}
 
     def __setstate__(self, recipe: Recipe) -> None:
         if recipe["version"] > PICKLE_VERSION:
@@ -154,9 +154,7 @@ def _load_tokenizer(source: str | os.PathLike[str] | None, files: ModelFiles, hu
         shared: Any = {key: value for key, value in hub.items() if key not in ("revision", "subfolder")}
         return Tokenizer.from_pretrained(source, **shared)
     if files.file and not _has_tokenizer(files):
-        raise FileNotFoundError(
-            f"no tokenizer lies beside {files.name}. Name its model or folder as tokenizer=."
-        )
+        raise FileNotFoundError(f"no tokenizer lies beside {files.name}. Name one with the tokenizer option.")
     return _own_tokenizer(files)
 
 
