@@ -76,7 +76,7 @@ def test_a_folder_without_safetensors_runs_its_export(place, exported, masked_mo
 
 
 def test_an_export_with_its_weights_apart_loads_from_the_hubs_cache(exported, masked_model, tmp_path):
-    """The cache has links to files in another folder, which are named by their hashes."""
+    """The cache has links to files in other folders, which are named by their hashes."""
     import onnx
 
     snapshot, blobs = masked_model.copy(tmp_path / "snapshots" / "abc"), tmp_path / "blobs"
@@ -85,7 +85,8 @@ def test_an_export_with_its_weights_apart_loads_from_the_hubs_cache(exported, ma
         onnx.load(exported), blobs / "model.onnx", save_as_external_data=True, location="model.onnx_data"
     )
     for number, file in enumerate(list(blobs.iterdir())):
-        (snapshot / file.name).symlink_to(file.rename(blobs / str(number)))
+        (blobs / str(number)).mkdir()
+        (snapshot / file.name).symlink_to(file.rename(blobs / str(number) / "hash"))
     assert_agrees(FillMask.from_pretrained(snapshot)(TEXTS[1]), masked_model.probabilities(TEXTS[1]))
 
 

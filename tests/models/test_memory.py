@@ -9,7 +9,7 @@ from wordsaw import FillMask, memory_report
 from wordsaw.models.runtime import allocator, session
 
 RUNTIME = tuple(map(int, session.onnxruntime().__version__.split(".")[:2]))
-FIRST_WITH_FIGURES = (1, 32)
+FIRST_WITH_FIGURES = (1, 28)
 
 
 def test_without_a_runtime_only_the_process_has_figures():

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from wordsaw.advice import InputError
 from wordsaw.columns.ragged import view
-from wordsaw.columns.texts import Texts, TextsLike, is_arrow
+from wordsaw.columns.texts import Texts, TextsLike
 from wordsaw.models.runtime.batching import Integers
 from wordsaw.scanner.engine import Engine, ScanOptions
 
@@ -40,15 +40,7 @@ class Aligned(NamedTuple):
 
 def as_strings(texts: TextsLike) -> Sequence[str]:
     """One text, or the rows of any column of texts."""
-    if isinstance(texts, str):
-        return [texts]
-    rows: Any = tuple(texts) if isinstance(texts, (list, Iterator)) else texts
-    Texts(rows).without_nulls()
-    if is_arrow(rows) and not hasattr(rows, "tolist"):
-        import nanoarrow
-
-        rows = nanoarrow.Array(rows).to_pylist()
-    return list(rows.tolist() if hasattr(rows, "tolist") else rows)
+    return [texts] if isinstance(texts, str) else cast(list[str], list(Texts(texts).without_nulls()))
 
 
 def paired(
