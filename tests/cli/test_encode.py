@@ -36,6 +36,7 @@ def test_text_becomes_numpy_files_without_loading_a_heavy_library(line, tmp_path
 
 
 @posix
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_resumes_to_the_same_bytes(command, line, tmp_path, stop):
     line += [write(tmp_path / "a.txt", sentences(3000)), "--shard-size", "2kB", "-o"]
@@ -50,6 +51,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(command, line, tmp_path, stop):
 
 
 @posix
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["numpy", "parquet", "arrow"])
 def test_a_failing_write_is_one_line_and_shows_no_part_of_a_shard(command, line, tmp_path, form):
     import resource

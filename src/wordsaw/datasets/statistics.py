@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 #: Past this many distinct unknown words the rarer half is forgotten, so that memory stays flat.
 MOST_WORDS = 200_000
+#: Unknown characters are counted in bulk if more than one token in so many is unknown.
+DENSE = 20
 LONGEST_WORD = 100  # in characters; the start of a longer one stands for it
 
 
@@ -42,9 +44,9 @@ class Statistics:
     def add_texts(self, texts: Column) -> None:
         ids = self.tokenizer.encode_batch(texts, add_special_tokens=False, threads=self.threads)
         if len(unknown := self.add_ids(ids, special=0)):
-            rows = numpy.unique(ids.row_splits.searchsorted(unknown, "right") - 1)
+            rows = _tally(ids.row_splits.searchsorted(unknown, "right") - 1)
             column = Texts(texts)
-            self.add_unknown_words([column[row] or "" for row in rows.tolist()])
+            self.add_unknown_words([column[row] or "" for row in rows])
 
     def add_ids(self, ids: Ragged, special: int) -> Any:
         """Rows that each have `special` tokens round their text. Return the places of the unknown tokens."""
@@ -63,14 +65,18 @@ class Statistics:
         )
         ids = batch["input_ids"]
         unknown = numpy.flatnonzero(ids.values == self.unknown_id)
-        row_starts = numpy.cumsum([0, *map(len, texts)])[ids.row_splits.searchsorted(unknown, "right") - 1]
-        starts, ends = (batch["offset_mapping"].values[unknown] + row_starts[:, None]).T
-        whole, single = "".join(texts), ends - starts == 1
-        # Chinese that the vocabulary lacks gives an unknown token for each character: count those in bulk.
-        points = numpy.frombuffer(whole.encode("utf-32-le", "surrogatepass"), "<u4")[starts[single]]
-        self.unknown_words.update({chr(point): count for point, count in _tally(points).items()})
-        spans = zip(starts[~single].tolist(), numpy.minimum(ends, starts + LONGEST_WORD)[~single].tolist())  # noqa: B905
-        self.unknown_words.update([whole[start:end] for start, end in spans])
+        rows = ids.row_splits.searchsorted(unknown, "right") - 1
+        starts, ends = batch["offset_mapping"].values[unknown].T
+        ends = numpy.minimum(ends, starts + LONGEST_WORD)
+        if len(unknown) * DENSE > len(ids.values):
+            # Chinese that the vocabulary lacks gives an unknown token for each character: count in bulk.
+            single, row_starts = ends - starts == 1, numpy.cumsum([0, *map(len, texts)])
+            points = numpy.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
+            tally = _tally(points[(row_starts[rows] + starts)[single]])
+            self.unknown_words.update({chr(point): count for point, count in tally.items()})
+            rows, starts, ends = rows[~single], starts[~single], ends[~single]
+        spans = zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True)
+        self.unknown_words.update([texts[row][start:end] for row, start, end in spans])
         if len(self.unknown_words) > MOST_WORDS:
             self.unknown_words = Counter(dict(self.unknown_words.most_common(MOST_WORDS // 2)))
             self.exact_words = False
@@ -113,5 +119,8 @@ class Statistics:
 
 
 def _tally(numbers: Any) -> dict[int, int]:
-    values, counts = numpy.unique(numbers, return_counts=True)
-    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+    """How often each occurs, in rising order. `numpy.unique` would import `numpy.ma`, which is slow."""
+    ordered = numpy.sort(numbers).astype("int64")
+    firsts = numpy.flatnonzero(numpy.diff(ordered, prepend=ordered[:1] - 1))
+    counts = numpy.diff(firsts, append=len(ordered))
+    return dict(zip(ordered[firsts].tolist(), counts.tolist(), strict=True))

@@ -41,6 +41,7 @@ def stop_early(encode, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["parquet", "numpy"])
 def test_a_run_resumes_from_the_state_before_each_change_to_the_folder(encode, tmp_path, monkeypatch, form):
     paths = [write(tmp_path / "a.txt", TEXTS[:60]), tmp_path / "b.txt.gz"]

@@ -123,6 +123,7 @@ def test_encode_does_not_take_over_the_folder(embed, encode, tmp_path):
         encode(path)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_killed_run_resumes_to_the_same_bytes(job, model, tmp_path):
     path, name = write(tmp_path / "a.txt", sentences(2000)), model.tokenizer.name_or_path
