@@ -80,6 +80,7 @@ def test_a_range_counts_the_lines_before_it(tmp_path, name):
     with pytest.raises(InputError) as caught:
         [reader.process(block, dict) for block in reader.blocks(333)]
     copy = pickle.loads(pickle.dumps(caught.value))
+    assert copy.skippable
     assert (copy.file, copy.line, str(copy)) == (str(tmp_path / name), 101, str(caught.value))
 
 

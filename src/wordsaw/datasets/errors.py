@@ -17,13 +17,15 @@ class CorpusError(InputError):
     """
 
     file: str
+    #: Whether it is the fault of one row, which a job can go on without.
+    skippable = False
 
     def __init__(self, file: str, line: int | None, cause: str, unit: str = "line") -> None:
         super().__init__(f"{file}: {cause}" if line is None else f"{file}, {unit} {line}: {cause}")
         self.file, self.line, self.cause, self.unit = file, line, cause, unit
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.file, self.line, self.cause, self.unit)
+        return type(self), (self.file, self.line, self.cause, self.unit), vars(self)
 
 
 class MissingColumnError(CorpusError, LookupError):

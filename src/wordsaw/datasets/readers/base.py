@@ -110,9 +110,11 @@ class Reader:
                 cause = str(error)
             if halves := reader.halves(block):
                 return [outcome for half in halves for outcome in self.process(half, work, bad_rows)]
+        fault = reader.fault_at(block.position, cause)
+        fault.skippable = True
         if bad_rows is None:
-            raise reader.fault_at(block.position, cause)
-        bad_rows.append(reader.fault_at(block.position, cause))
+            raise fault
+        bad_rows.append(fault)
         return []
 
     def rows(self, block: RawBlock) -> Rows:
