@@ -1,9 +1,8 @@
 """Training batches, and the other commands round an encoded corpus.
 
 The corpus is the benchmark's English or its short lines, cut to 512 tokens of bert-base-uncased. Batches have
-32 rows, shuffled and masked at 15%. wordsaw is timed for a whole epoch from opening the folder, and the peer,
-which has its rows in an Arrow file already, for its first 60 batches. Speeds count the tokens that are
-not padding.
+32 rows, shuffled and masked at 15%. wordsaw is timed for ten epochs, each from opening the folder. The peer,
+which has its rows in an Arrow file already, is timed for 60 batches. Speeds count tokens, without padding.
 """
 
 import shutil
@@ -12,7 +11,7 @@ import sys
 import time
 from collections.abc import Iterable
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -48,7 +47,8 @@ def our_batches(text: str, form: str, *options: str, pack: int | None = None) ->
 
     next(EncodedCorpus(encoded("ten lines", form)).batches(32, mask=0.15, seed=0))  # for the imports
     folder, start = encoded(text, form, *options), time.perf_counter()
-    return tokens_per_second(EncodedCorpus(folder).batches(32, pack, mask=0.15, seed=0), start)
+    epochs = (EncodedCorpus(folder).batches(32, pack, mask=0.15, seed=0, epoch=n) for n in range(10))
+    return tokens_per_second(chain.from_iterable(epochs), start)
 
 
 def their_batches(text: str) -> float:
@@ -71,7 +71,8 @@ def batches_cell(name: str, text: str, form: str, *options: str, pack: int | Non
     return Figure(f"Masked batches, {name}", [ours, theirs], unit="million tokens/s", target=20)
 
 
-def epoch_line(copies: int) -> list[str]:
+def epoch_line(text_bytes: int) -> list[str]:
+    copies = round(text_bytes / input_file("English").stat().st_size)
     folder = str(encoded("English", "parquet", copies=copies))
     return [
         "-c",
@@ -117,7 +118,7 @@ CELLS = [
     batches_cell("English, whole words, packed, from NumPy", "English", "numpy", "--word-ids", pack=512),
     Command(
         "Peak memory, an epoch of masked batches from 200 MB of text in Parquet",
-        [Engine("wordsaw", partial(epoch_line, round(200e6 / 16e6)), rows=None)],
+        [Engine("wordsaw", partial(epoch_line, 200_000_000), rows=None)],
         unit="MB",
     ),
     Command(
