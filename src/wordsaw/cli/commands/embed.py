@@ -9,8 +9,9 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from wordsaw.cli.corpus import add_corpus_options
+from wordsaw.cli.inference import add_loading_options
 from wordsaw.cli.jobs import add_job_options, run_and_sum_up, runner_of, uses_ray
-from wordsaw.cli.options import add_model_options, positive
+from wordsaw.cli.options import positive
 from wordsaw.datasets.shards.vectors import SHARD_BYTES, EmbedOptions, EmbedWork, ModelChoice, load
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -18,18 +19,13 @@ DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 def configure(parser: ArgumentParser) -> None:
     add_corpus_options(parser)
-    add_model_options(parser, DEFAULT_MODEL)
+    add_loading_options(parser, DEFAULT_MODEL)
     group = parser.add_argument_group("embedding")
     group.add_argument("--chunk", type=positive, metavar="N", help="a row for each chunk of at most N tokens")
     group.add_argument("--overlap", type=int, default=0, metavar="N", help="tokens that chunks may share")
     group.add_argument("--prompt", metavar="TEXT", help="put before each text, such as 'passage: '")
     group.add_argument("--prompt-name", metavar="NAME", help="one of the model's own prompts")
     group.add_argument("--truncation", action="store_true", help="read only the start of a long text")
-    group.add_argument("--tokenizer", metavar="NAME", help="for an .onnx file that has none beside it")
-    group.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help="default: auto")
-    group.add_argument(
-        "--precision", choices=["float32", "int8"], default="float32", help="int8 is faster, and not exact"
-    )
     add_job_options(parser, SHARD_BYTES)
 
 
