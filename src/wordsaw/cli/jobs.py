@@ -98,7 +98,7 @@ def run_and_sum_up(args: Namespace, load_work: Callable[[], Work], runner: Runne
             try:
                 outcome = run_job(corpus.paths, reading, work, output, runner, progress, corpus.streams)
             except CorpusError as error:
-                if error.line is None or args.skip_bad_rows:
+                if not error.skippable or args.skip_bad_rows:
                     raise
                 way_on = "Mend it and run the same command to go on, or add --skip-bad-rows."
                 raise CorpusError(error.file, error.line, f"{error.cause} {way_on}", error.unit) from None
