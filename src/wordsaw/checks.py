@@ -4,6 +4,8 @@ from collections.abc import Collection
 from operator import index
 from typing import TypeVar
 
+from wordsaw.advice import OptionError
+
 Choice = TypeVar("Choice")
 
 
@@ -11,7 +13,7 @@ def at_least(least: int, name: str, value: object) -> int:
     """The option `name` as a plain integer, or an error that names it."""
     number = _integer(name, value)
     if number < least:
-        raise ValueError(f"{name} must be at least {least}, not {number}")
+        raise OptionError(f"{name} must be at least {least}, not {number}")
     return number
 
 
@@ -19,7 +21,7 @@ def within(least: int, most: int, name: str, value: object) -> int:
     """Like `at_least`, for an option that has an upper limit too."""
     number = _integer(name, value)
     if not least <= number <= most:
-        raise ValueError(f"{name} must be from {least} to {most}, not {number}")
+        raise OptionError(f"{name} must be from {least} to {most}, not {number}")
     return number
 
 
@@ -28,7 +30,7 @@ def one_of(allowed: Collection[Choice], name: str, value: object) -> Choice:
     for choice in allowed:
         if choice == value:
             return choice
-    raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+    raise OptionError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
 
 
 def _integer(name: str, value: object) -> int:

@@ -190,7 +190,9 @@ def hire(helper: pointer[Helper], workers: pointer[PyObject]) -> cython.bint:
     if not helper.started:
         helper.wake = helper.wake or held_lock()
         helper.done = helper.done or held_lock()
-        if not helper.wake or not helper.done or PyThread_start_new_thread(start_helping, helper) == -1:
+        if not helper.wake or not helper.done:
+            return False
+        if cast(cython.long, PyThread_start_new_thread(start_helping, helper)) == -1:
             return False
     helper.started, helper.workers = True, workers
     PyThread_release_lock(helper.wake)

@@ -3,7 +3,7 @@
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.wordsaw.columns.cpu import Vector, either, load, repeat8, top_bits
+from cython.cimports.wordsaw.columns.cpu import Vector, either, load, top_bits
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u8, u32
@@ -46,10 +46,11 @@ def edge_faults(data: Bytes, position: size, length: size) -> u32:
 def stretch_faults(stretch: Bytes) -> u32:
     """Not zero if a byte of the stretch cannot follow the three before it."""
     seen: Vector = load(stretch - 3)
-    faults: Vector = repeat8(0)
     index: size
     for index in range(0, STRETCH, 16):
         seen = either(seen, load(stretch + index))
     for index in range(0, STRETCH if top_bits(seen) else 0, 16):
-        faults = either(faults, either(misplaced(stretch + index), never_valid(stretch + index)))
-    return top_bits(faults)
+        faults: u32 = top_bits(either(misplaced(stretch + index), never_valid(stretch + index)))
+        if faults:
+            return faults  # with a way out, no compiler keeps all steps' vectors at once
+    return 0

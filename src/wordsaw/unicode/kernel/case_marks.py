@@ -8,6 +8,7 @@ from cython.cimports.wordsaw.columns.cpu import (
     differing,
     either,
     equal8,
+    excess8,
     greater8,
     load,
     prefetch,
@@ -36,7 +37,9 @@ def among(sixteen: Vector, first: u8, count: u8) -> Vector:
 @exceptval(check=False)
 def flip_sixteen(source: Bytes, out: Bytes, first_letter: u8) -> cython.void:
     sixteen: Vector = load(source)
-    store(out, differing(sixteen, masked(among(sixteen, first_letter, 26), 0x20)))
+    # This counts down from 0x39 at the first letter to 0x20 at the last, and is lower for all other bytes.
+    countdown: Vector = excess8(repeat8(0x20 + 25), add8(sixteen, repeat8(0x100 - first_letter)))
+    store(out, differing(sixteen, masked(countdown, 0x20)))
 
 
 @cfunc
