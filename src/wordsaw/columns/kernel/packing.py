@@ -7,7 +7,7 @@ import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.pyport import PY_SSIZE_T_MAX
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 if not cython.compiled:
     from wordsaw.columns.kernel.lists import check_rows
@@ -83,6 +83,9 @@ def fill_padded(target: object, values: object, row_splits: object, fill: i64, l
 @exceptval(check=False)
 def set_all(target: pointer[i64], count: size, value: i64) -> cython.void:
     place: size
+    if value == 0:
+        memset(target, 0, 8 * count)
+        return
     for place in range(count):
         target[place] = value
 

@@ -3,13 +3,14 @@
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.wordsaw.columns.cpu import Vector, either, load, top_bits
+from cython.cimports.wordsaw.columns.cpu import Vector, either, load, repeat8, top_bits
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, size, u8, u32
     from wordsaw.columns.kernel.utf8_rules import misplaced, never_valid
 
 STRETCH = declare(cython.const[size], 128)  # bytes that are judged together
+stretch_length = declare(size, STRETCH)  # a variable, since GCC unrolls a constant loop until registers spill
 
 
 def is_utf8(data: bytes) -> bool:
@@ -49,8 +50,7 @@ def stretch_faults(stretch: Bytes) -> u32:
     index: size
     for index in range(0, STRETCH, 16):
         seen = either(seen, load(stretch + index))
-    for index in range(0, STRETCH if top_bits(seen) else 0, 16):
-        faults: u32 = top_bits(either(misplaced(stretch + index), never_valid(stretch + index)))
-        if faults:
-            return faults  # with a way out, no compiler keeps all steps' vectors at once
-    return 0
+    faults: Vector = repeat8(0)
+    for index in range(0, stretch_length if top_bits(seen) else 0, 16):
+        faults = either(faults, either(misplaced(stretch + index), never_valid(stretch + index)))
+    return top_bits(faults)
