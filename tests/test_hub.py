@@ -61,6 +61,7 @@ def test_a_file_that_could_not_be_fetched_is_not_taken_to_be_absent(cache, monke
     def unreachable(*args, **kwargs):
         raise errors.LocalEntryNotFoundError("no connection")
 
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
     with pytest.raises(OSError, match=r"cannot fetch tokenizer_config\.json.*HF_HUB_OFFLINE"):
         Tokenizer.from_pretrained("owner/other", cache_dir=cache)
@@ -73,6 +74,7 @@ def test_a_refusal_shows_its_status(cache, monkeypatch, status):
         cause.response = SimpleNamespace(status_code=status)
         raise errors.LocalEntryNotFoundError("not found") from cause
 
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refusing)
     with pytest.raises(OSError, match=f"HTTP {status}"):
         Tokenizer.from_pretrained("owner/other", cache_dir=cache)

@@ -59,6 +59,8 @@ def opened(name):
 
 @pytest.mark.parametrize("name", BEHAVIOURS)
 def test_a_pickle_opens(stored, name):
+    if name == "batch_of_windows":  # NumPy 2 pickled its arrays
+        pytest.importorskip("numpy._core")
     assert BEHAVIOURS[name](opened(name)) == BEHAVIOURS[name](objects()[name])
 
 

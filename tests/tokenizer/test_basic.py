@@ -154,6 +154,7 @@ def test_eight_threads_share_one_tokenizer():
         assert all(result.to_list() == expected for result in results)
 
 
+@pytest.mark.slow
 def test_the_tables_are_what_their_generator_makes():
     tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/make_basic_characters.py"))
     for name, content in tool["files"]().items():

@@ -64,6 +64,7 @@ print(resident() - before)
 
 @pytest.mark.unsanitized
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 def test_memory_stays_flat_over_many_calls_and_after_huge_ones():
     assert int(subprocess.check_output([sys.executable, "-c", MEMORY_PROGRAM])) < 4_000_000
 

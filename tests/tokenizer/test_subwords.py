@@ -158,6 +158,18 @@ def test_random_ids_decode_as_in_the_reference(name):
         assert tok.convert_tokens_to_string(tokens) == reference(name).convert_tokens_to_string(tokens)
 
 
+@pytest.mark.torch
+@pytest.mark.parametrize("name", ["roberta", "generic bpe", "xlm-roberta", "albert", "deberta"])
+def test_tokens_are_added_as_in_the_reference(name):
+    both = copy.copy(ours(name)), copy.deepcopy(reference(name))
+    for tok in both:
+        stripping = tokenizers.AddedToken("<e1>", lstrip=True, rstrip=True)
+        assert tok.add_tokens(["Saw mill", stripping, tokenizers.AddedToken("oa", single_word=True)]) == 3
+        tok.add_special_tokens({"extra_special_tokens": ["<e2>"]})
+    lines = ["the Saw mill,saw mill  <e1>  oak oa.", "<e2>the <e2> saw<e1>"]
+    assert_same_call(*both, lines, lines[::-1], return_offsets_mapping=True)
+
+
 def test_an_added_token_decodes_as_text_beside_byte_pieces():
     tok = copy.copy(ours("roberta"))
     tok.add_tokens(["thé", "木头 ok"])
@@ -203,11 +215,11 @@ def test_an_older_tokenizer_json_loads_alike(tmp_path):
         assert prints[0] == prints[1]
 
 
-@pytest.mark.parametrize("name", ["vocab.json", "merges.txt"])
-def test_either_file_of_a_pair_saved_on_windows_loads_both(name, tmp_path):
+@pytest.mark.parametrize(("name", "end"), [("vocab.json", b"\r\n"), ("merges.txt", b" \r")])
+def test_either_file_of_a_pair_loads_both_whatever_their_line_ends(name, end, tmp_path):
     shutil.copytree(trained_folder("roberta from merges"), tmp_path, dirs_exist_ok=True)
     for path in tmp_path.iterdir():
-        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", end) + end)
     assert Tokenizer(tmp_path / name).fingerprint == ours("roberta from merges").fingerprint
 
 
@@ -267,6 +279,7 @@ def test_a_class_that_would_overrule_the_file_is_refused(config, name, tmp_path)
             lambda data: data + b"z z\n",
             "'zz', which the vocabulary lacks",
         ),
+        ("roberta from merges", "merges.txt", lambda data: b"", "no merges"),
         ("roberta from merges", "vocab.json", lambda data: data[:-9], "not valid JSON"),
         (
             "roberta",

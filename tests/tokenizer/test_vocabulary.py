@@ -2,6 +2,7 @@
 
 import json
 from array import array
+from itertools import pairwise
 
 import numpy
 import pytest
@@ -18,7 +19,7 @@ layouts = st.fixed_dictionaries({"ensure_ascii": st.booleans(), "indent": st.sam
 
 def listed(tokens):
     ends = memoryview(tokens.ends()).cast("I")
-    return [tokens.pool()[start:end].decode() for start, end in zip(ends, ends[1:], strict=False)]
+    return [tokens.pool()[start:end].decode() for start, end in pairwise(ends)]
 
 
 @given(st.lists(words | st.just("\ud800")), words)

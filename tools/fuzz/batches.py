@@ -154,6 +154,7 @@ def with_damaged_lanes(random: Random, rows: BatchRows) -> None:
             0, random.randrange(2), random.randrange(3)
         ),
         lambda: BatchRows(rows.plan, first, second, marks).has_same_ids(rows),
+        lambda: BatchRows(rows.plan, first, second, marks).flat(random.choice(FIELDS), *numbers("i", 2)),
         lambda: join_items(first, random.choices(range(-1, 3), k=random.randrange(3))),
         lambda: widen_spans(
             first, [text(random) for _ in range(len(first[1]) // 8 - 1)], random.random() < 0.2, True

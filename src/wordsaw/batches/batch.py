@@ -129,7 +129,7 @@ class Batch(dict[str, Any]):
     def __copy__(self) -> Self:
         twin = type(self)(self)
         if hasattr(self, "encodings"):
-            twin._encodings = self.encodings
+            twin._encodings = self.encodings  # noqa: SLF001 (another Batch)
         return twin
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
@@ -161,7 +161,7 @@ class BatchEncodings(Encodings):
 
     def __reduce__(self) -> tuple[Any, ...]:
         holder = Batch()
-        holder._encodings = self
+        holder._encodings = self  # noqa: SLF001 (another Batch)
         return getattr, (holder, "encodings")
 
     def __deepcopy__(self, memo: object) -> Self:

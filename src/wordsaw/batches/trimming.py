@@ -70,7 +70,9 @@ def _added_spelling(engine: Engine, token: AddedToken, matched: str) -> str | No
     # BERT puts spaces round an ideograph. A token that takes up one of them has the ideograph in its span.
     for left, right in product(range(1 + token.lstrip), range(1 + token.rstrip)):
         inner = matched[left : len(matched) - right]
-        spelling = " " * left + (engine.normalize(inner) if token.normalized else inner) + " " * right
+        if token.normalized:  # the digit shields its end from a normaliser that strips the end of a text
+            inner = engine.normalize(inner + "0").removesuffix("0")
+        spelling = " " * left + inner + " " * right
         if spelling.strip() == content.strip():
             return spelling if token.lstrip or token.rstrip else content
     return None
@@ -99,7 +101,7 @@ def _unknowns(engine: Engine, tokens: Tokens, words: list[str]) -> Iterator[tupl
         pieces = [engine.tokens[ids[place]] or "" for place in places]
         for place, piece, following in zip_longest(places, pieces, pieces[1:]):
             if ids[place] == engine.unknown_id:
-                piece = word[start : following and word.find(following, start + 1)]
+                piece = word[start : word.find(following, start + 1) if following else None]
                 yield place, piece
             start += len(piece)
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wordsaw.advice import OptionError
-from wordsaw.columns._kernel import Block, Buffer, strings
+from wordsaw.columns._kernel import Block, strings
 from wordsaw.columns.forms import column_form
 from wordsaw.columns.ragged import WORD_LANES, RaggedWords
 from wordsaw.columns.texts import Texts, TextsLike
@@ -90,7 +90,7 @@ class BasicTokenizer:
         if self._normalizer is None and isinstance(text, str):
             return self._scanner.words(text, False)  # type: ignore[no-any-return]
         utf8, ends, *_ = self._split(_one(text), False, 1)
-        return strings(utf8, ends, 0, len(ends) // 8 - 1)  # type: ignore[no-any-return]
+        return strings(utf8, ends, 0, len(ends) // 8 - 1)
 
     __call__ = tokenize
 
@@ -101,10 +101,10 @@ class BasicTokenizer:
         [(0, 3), (4, 5)]
         """
         lanes = self._split(_one(text), True, 1)
-        spans = memoryview(lanes[3]).cast("i")  # type: ignore[arg-type]
+        spans = memoryview(lanes[3]).cast("i")
         starts, ends = spans[::2].tolist(), spans[1::2].tolist()
         if self._normalizer and len(lanes[4]):
-            origins = memoryview(lanes[4]).cast("i")  # type: ignore[arg-type]
+            origins = memoryview(lanes[4]).cast("i")
             starts, ends = [origins[2 * start] for start in starts], [origins[2 * end - 1] for end in ends]
         return list(zip(starts, ends, strict=True))
 
@@ -115,7 +115,7 @@ class BasicTokenizer:
         utf8, ends, row_splits, *_ = self._split(column, False, threads)
         return RaggedWords(utf8, ends, row_splits, column.null_rows())
 
-    def _split(self, texts: Texts, spans: bool, threads: int | None) -> list[Buffer]:
+    def _split(self, texts: Texts, spans: bool, threads: int | None) -> Any:
         scan, normalizer = word_kernel(self._scanner, spans), self._normalizer
         if not normalizer:
             return run(scan, texts, _LANES, threads)

@@ -63,10 +63,10 @@ def copy_vocab(vocab: Mapping[str, int] | Iterable[str]) -> Vocabulary:
 
 def read_vocab_and_merges(vocab_path: str, merges_path: str) -> BPE:
     vocab = vocabulary_of(read_json(vocab_path), vocab_path)
-    lines = read_text(merges_path).replace("\r\n", "\n").split("\n")
+    lines = map(str.strip, read_text(merges_path).splitlines())  # a byte-level token has no white space
     merges = [line for line in lines if line and not line.startswith("#version")]
-    if not merges and len(vocab) > 1000:  # it would spell every text in single bytes
-        raise ValueError(f"{merges_path} has no merges, though its vocabulary has {len(vocab):,} tokens")
+    if not merges:
+        raise ValueError(f"{merges_path} has no merges, so every text would be spelled in single bytes")
     return bpe_of(vocab, halves_of(merges, merges_path), merges_path)
 
 

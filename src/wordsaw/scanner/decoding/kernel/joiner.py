@@ -17,11 +17,13 @@ from cython.cimports.wordsaw.columns.cpu import likely, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, i32, i64, size, u16, u32, u64
-    from wordsaw.scanner.vocabulary.kernel.lookups import checked_id, out_of_range
+    from wordsaw.scanner.vocabulary.kernel.lookups import checked_id, out_of_range, plain_id
 
 Units: Any = cython.typedef(pointer[u16])
 PooledPiece: Any = cython.struct(start=u32, size_and_flags=u32)
 Draft: Any = cython.struct(units=Units, used=size, room=size, flags=u32, spare=u16[2048])
+CheckedIds: Any = cython.typedef(i32[256])
+IDS_AT_ONCE = declare(size, cython.sizeof(CheckedIds) // cython.sizeof(i32))
 
 # A piece's flags: the widest kind of character in it, and the two reasons to leave it out.
 LATIN = declare(cython.const[u32], 1)
@@ -148,40 +150,64 @@ class Joiner:
         free(self.pool)
 
     @cfunc
-    @inline
-    def append(self, draft: pointer[Draft], number: size, left_out: u32) -> cython.int:
-        piece: PooledPiece = self.pieces[number if likely(draft.flags) else number + self.count]
-        if unlikely(piece.size_and_flags & left_out):
-            return 0
-        length: size = piece.size_and_flags >> FLAG_BITS
-        if unlikely(draft.used + length + STEP > draft.room):
-            widen_draft(draft, length)
+    def append(self, draft: pointer[Draft], ids: pointer[i32], count: size, left_out: u32) -> cython.int:
+        """Add the pieces of ids that are in range. The draft's fields are copied, to stay in registers."""
+        pieces: pointer[PooledPiece] = self.pieces
+        pool: Units = self.pool
+        units: Units = draft.units
         used: size = draft.used
-        memcpy(draft.units + used, self.pool + piece.start, 2 * STEP)
-        if unlikely(length > STEP):
-            memcpy(draft.units + used, self.pool + piece.start, 2 * length)
-        draft.used = used + length
-        draft.flags |= piece.size_and_flags
+        room: size = draft.room
+        flags: u32 = draft.flags
+        place: size
+        for place in range(count):
+            piece: PooledPiece = pieces[ids[place] if likely(flags) else ids[place] + self.count]
+            if unlikely(piece.size_and_flags & left_out):
+                continue
+            length: size = piece.size_and_flags >> FLAG_BITS
+            if unlikely(used + length + STEP > room):
+                draft.used = used
+                widen_draft(draft, length)
+                units, room = draft.units, draft.room
+            memcpy(units + used, pool + piece.start, 2 * STEP)
+            if unlikely(length > STEP):
+                memcpy(units + used, pool + piece.start, 2 * length)
+            used += length
+            flags |= piece.size_and_flags
+        draft.used, draft.flags = used, flags
         return 0
 
     @cfunc
     def list_text(self, draft: pointer[Draft], ids: list[Any], left_out: u32) -> object:
+        checked = declare(CheckedIds)
+        count: size = 0
+        known: size = self.count
         for item in ids:
-            self.append(draft, checked_id(item, self.count), left_out)
+            number: u64 = plain_id(item)
+            checked[count] = number if likely(number < cast(u64, known)) else checked_id(item, known)
+            count += 1
+            if unlikely(count == IDS_AT_ONCE):
+                self.append(draft, address(checked[0]), count, left_out)
+                count = 0
+        self.append(draft, address(checked[0]), count, left_out)
         return take_text(draft)
 
     @cfunc
     def array_text(
         self, draft: pointer[Draft], ids: pointer[cython.Py_buffer], start: size, stop: size, left_out: u32
     ) -> object:
-        position: size
+        checked = declare(CheckedIds)
         narrow: pointer[i32] = cast(pointer[i32], ids.buf) if ids.itemsize == 4 else cython.NULL
         wide: pointer[i64] = cast(pointer[i64], ids.buf)
-        for position in range(start, stop):
-            number: i64 = narrow[position] if narrow else wide[position]
-            if unlikely(cast(u64, number) >= cast(u64, self.count)):
-                raise out_of_range(number, self.count)
-            self.append(draft, number, left_out)
+        place: size
+        while start < stop:
+            count: size = min(stop - start, IDS_AT_ONCE)
+            for place in range(count):
+                number: i64 = narrow[start + place] if narrow else wide[start + place]
+                if unlikely(cast(u64, number) >= cast(u64, self.count)):
+                    raise out_of_range(number, self.count)
+                checked[place] = number
+            self.append(draft, address(checked[0]), count, left_out)
+            start += count
         return take_text(draft)
 
     def join_list(self, ids: list[Any], skip_special: cython.bint) -> Any:

@@ -4,12 +4,12 @@ from operator import index as as_integer
 from typing import Any
 
 import cython
-from cython import address, cast, cfunc, inline
+from cython import address, cast, cfunc, exceptval, inline
 from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cython.cimports.wordsaw.columns.cpu import likely
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import i64, size, u64
+    from wordsaw.columns.kernel.native import size, u64
 
 
 @cfunc
@@ -19,7 +19,8 @@ def out_of_range(number: object, count: size) -> object:
 
 
 @cfunc
-def unusual_id(item: Any, count: size) -> size:
+def checked_id(item: Any, count: size) -> size:
+    """`item` as an id below `count`."""
     try:
         number = as_integer(item)
     except TypeError:
@@ -31,13 +32,18 @@ def unusual_id(item: Any, count: size) -> size:
 
 @cfunc
 @inline
-def checked_id(item: object, count: size) -> size:
-    """`item` as an id below `count`."""
+@exceptval(check=False)
+def plain_id(item: object) -> u64:
+    """The value of an `int`. Anything else, and a negative one, gives more than any id."""
     overflow: cython.int = 0
-    number: i64 = PyLong_AsLongLongAndOverflow(item, address(overflow)) if PyLong_CheckExact(item) else -1
-    return number if likely(cast(u64, number) < cast(u64, count)) else unusual_id(item, count)
+    return PyLong_AsLongLongAndOverflow(item, address(overflow)) if PyLong_CheckExact(item) else -1
 
 
 def tokens_of(ids: Any, tokens: list[Any]) -> list[str]:
     """The token of each id. The caller never changes `tokens`."""
-    return [tokens[checked_id(item, len(tokens))] for item in ids]
+    count: size = len(tokens)
+    found: list[str] = []
+    for item in ids:
+        number: u64 = plain_id(item)
+        found.append(tokens[number if likely(number < cast(u64, count)) else checked_id(item, count)])
+    return found
