@@ -124,10 +124,12 @@ def mark_windows(text: Bytes, mixed: pointer[u16], count: size, candidates: poin
     number: size
     index: size
     for number in range(count):
+        for index in range(4):
+            wrong = either(wrong, misplaced(text + mixed[number] + 16 * index))
+    for number in range(count):  # a loop of its own, so that each keeps its constants in registers
         window: Bytes = text + mixed[number]
         found: u64 = 0
-        for index in range(0, 64, 16):
-            wrong = either(wrong, misplaced(window + index))
-            found |= cast(u64, top_bits(may_have_case(load(window + index)))) << index
+        for index in range(4):
+            found |= cast(u64, top_bits(may_have_case(load(window + 16 * index)))) << 16 * index
         candidates[number] = found
     return not top_bits(wrong)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import cython
-from cython import cfunc, declare, exceptval, inline, nogil, pointer
+from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.unicode import PyUnicode_FromOrdinal
 from cython.cimports.libc.string import memset
 
@@ -83,8 +83,9 @@ def add_change(table: CaseTableRef, point: u32, result: str, contextual: cython.
 @inline
 @nogil
 @exceptval(check=False)
-def head_of(table: CaseTableRef, lead: size, second: size) -> pointer[u16]:
-    return table.heads + ((lead & 0x3F) << 8 | second)
+def head_of(table: CaseTableRef, pair: u16) -> pointer[u16]:
+    """The entry for a lead of 0xC0 or more and the byte after it, as they lie in memory."""
+    return table.heads + (cast(size, cast(u16, pair << 8 | pair >> 8)) - 0xC000)
 
 
 @cfunc
@@ -95,7 +96,7 @@ def note_head(table: CaseTableRef, point: u32) -> cython.void:
     if point >= 0x80:
         write_utf8(utf8, point)
         direct: cython.bint = point < 0x800 and table.utf8[point] != IRREGULAR
-        head_of(table, utf8[0], utf8[1])[0] = table.utf8[point] if direct else LOOK_CLOSER
+        head_of(table, load32(utf8))[0] = table.utf8[point] if direct else LOOK_CLOSER
 
 
 @cfunc
@@ -108,7 +109,7 @@ def refuse_invalid_heads(table: CaseTableRef) -> cython.void:
     for lead in range(0xC0, 0x100):
         for second in range(0x80, 0xC0):
             if lead < 0xC2 or (lead >= 0xF0 and not 0xF090 <= lead << 8 | second <= 0xF48F):
-                head_of(table, lead, second)[0] = LOOK_CLOSER
+                head_of(table, lead | second << 8)[0] = LOOK_CLOSER
 
 
 @cfunc

@@ -148,13 +148,15 @@ def convert_closely(table: CaseTableRef, stretch: GatheredRef, at: Bytes) -> cyt
 def convert_heads(table: CaseTableRef, window: Bytes, candidates: u64) -> u64:
     """Convert what its first two bytes settle. Return a bit for each other candidate."""
     left: u64 = 0
+    pair: u16 = 0
     while candidates:
-        place: size = trailing_zeros(candidates)
+        place: size = cast(u32, trailing_zeros(candidates))
         candidates &= candidates - 1
         at: Bytes = window + place
-        change: u16 = head_of(table, at[0], at[1])[0]
+        memcpy(address(pair), at, 2)
+        change: u16 = head_of(table, pair)[0]
         if likely(change != LOOK_CLOSER):
-            pair: u16 = (at[0] | at[1] << 8) ^ change
+            pair ^= change
             memcpy(at, address(pair), 2)
         else:
             left |= cast(u64, 1) << place
