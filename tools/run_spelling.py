@@ -27,15 +27,9 @@ LIBRARIES = (
     "pytest",
     "tokenizers",
 )
-# The emulator cannot start another Arm program, so tests that need a new process are left out.
+# The test of the primitives makes its own builds, and an emulator cannot work under a limit on memory.
 TESTS = [
-    *(
-        "-m",
-        "pytest",
-        "--quick",
-        "--ignore=tests/columns/test_threads.py",
-        "--ignore=tests/columns/test_cpu.py",
-    ),
+    *("-m", "pytest", "--quick", "-m", "not unsanitized", "--ignore=tests/columns/test_cpu.py"),
     *("tests/columns", "tests/scanner", "tests/unicode", "tests/chinese", "tests/datasets/test_kernel.py"),
 ]
 
@@ -71,8 +65,8 @@ def install_arm_libraries(site: Path) -> None:
     subprocess.run([*pip, "--only-binary=:all:", *platforms, *wanted.values()], check=True)
 
 
-def arm() -> tuple[list[str], list[Path]]:
-    """The command that starts Python, and the folders that it imports from."""
+def arm() -> tuple[str, list[Path]]:
+    """The program that starts Python, and the folders that it imports from."""
     system, site = ARM / "system", ARM / "site"
     if not system.exists():
         unpack_arm_python(system)
@@ -84,11 +78,16 @@ def arm() -> tuple[list[str], list[Path]]:
         "CFLAGS": f"-I{system}/usr/include/{PYTHON} -idirafter {system}/usr/include",
         "SETUPTOOLS_EXT_SUFFIX": ".so",
     }
-    return ["qemu-aarch64", "-L", str(system), f"{system}/usr/bin/{PYTHON}"], [build("arm", settings), site]
+    python = (
+        system / "usr" / "bin" / "emulated"
+    )  # it is `sys.executable` too, so that tests can start another
+    python.write_text(f'#!/bin/sh\nexec qemu-aarch64 -L "{system}" -0 "$0" "{python.parent / PYTHON}" "$@"\n')
+    python.chmod(0o755)
+    return str(python), [build("arm", settings), site]
 
 
-def plain() -> tuple[list[str], list[Path]]:
-    return [sys.executable], [build("plain", {"CFLAGS": "-DWORDSAW_PLAIN_C"})]
+def plain() -> tuple[str, list[Path]]:
+    return sys.executable, [build("plain", {"CFLAGS": "-DWORDSAW_PLAIN_C"})]
 
 
 if __name__ == "__main__":
@@ -96,4 +95,4 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     python, folders = arm() if sys.argv[1] == "arm" else plain()
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [*folders, ROOT]))}
-    sys.exit(subprocess.call([*python, *(sys.argv[2:] or TESTS)], cwd=ROOT, env=environment))
+    sys.exit(subprocess.call([python, *(sys.argv[2:] or TESTS)], cwd=ROOT, env=environment))
