@@ -157,6 +157,7 @@ def test_eight_threads_convert_a_list_that_another_changes():
 
 
 @pytest.mark.skipif(not pyarrow.__version__.startswith("27."), reason="the table is pyarrow 27's")
+@pytest.mark.slow
 def test_the_simple_table_is_what_its_generator_makes():
     tool = runpy.run_path(str(ROOT / "tools/make_simple_case.py"))
     assert tool["table"]() == tool["TARGET"].read_text("utf-8")
