@@ -172,36 +172,46 @@ def count_staged(scan: ScanRef, count: size) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
-def stage_blocks(scan: ScanRef, units: pointer[Unit], length: size, only_ascii: cython.bint) -> size:
-    """Stage ordinary characters from the front of at least 16 units, and return how many."""
+def stage_ascii(scan: ScanRef, units: pointer[Unit], start: size, length: size) -> size:
+    """Stage plain ASCII from `start` on, and return where it ends. The last block overlaps the one before."""
     ascii: AsciiRules = scan.tables.ascii  # a copy, which the stores below cannot change
-    wanted: u32 = ALL_SIXTEEN if scan.tables.plain_ascii else ALL_SIXTEEN + 1
+    staged: Bytes = scan.stage.bytes + scan.stage.count
+    codes: Points = scan.stage.codes + scan.stage.count
+    last: size = length - 16
+    while start < last:
+        sixteen: Vector = as_bytes(units + start)
+        stage_plain(sixteen, address(ascii), staged + start, codes + start)
+        plain: u32 = plain_bits(sixteen, address(ascii))
+        if unlikely(plain != ALL_SIXTEEN):
+            return start + trailing_zeros(~plain)
+        start += 16
+    sixteen = as_bytes(units + last)
+    stage_plain(sixteen, address(ascii), staged + last, codes + last)
+    return last + trailing_zeros(~plain_bits(sixteen, address(ascii)))
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def stage_blocks(scan: ScanRef, units: pointer[Unit], length: size) -> size:
+    """Stage ordinary characters from the front of at least 16 units, and return how many."""
     rules: Points = scan.tables.rules
     staged: Bytes = scan.stage.bytes + scan.stage.count
     codes: Points = scan.stage.codes + scan.stage.count
-    start: size = 0
-    last: size = length - 16
-    while True:
-        sixteen: Vector = as_bytes(units + start)
-        plain: u32 = plain_bits(sixteen, address(ascii))
-        if likely(plain == wanted):
-            stage_plain(sixteen, address(ascii), staged + start, codes + start)
-        elif only_ascii:
-            stage_plain(sixteen, address(ascii), staged + start, codes + start)
-            length = start + trailing_zeros(~plain)
+    done: size = 0
+    while done < length:
+        if scan.tables.plain_ascii and (units[done] | units[min(done + 15, length - 1)]) < FIRST_COMMON:
+            done = stage_ascii(scan, units, done, length)
+            if done == length:
+                break
+        done = min(done, length - 16)
+        ordinary: size = stage_by_rules(units + done, rules, staged + done, codes + done)
+        done += ordinary
+        if ordinary < 16:
             break
-        else:
-            ordinary: size = stage_by_rules(units + start, rules, staged + start, codes + start)
-            if ordinary < 16:
-                length = start + ordinary
-                break
-        start += 16
-        if unlikely(start > last):
-            if start == length:
-                break
-            start = last  # the last block overlaps the one before it
-    count_staged(scan, length)
-    return length
+    count_staged(scan, done)
+    return done
 
 
 @cfunc

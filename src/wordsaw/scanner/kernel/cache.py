@@ -23,7 +23,7 @@ from cython.cimports.wordsaw.columns.cpu import (
 )
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Positions, size, u8, u32
+    from wordsaw.columns.kernel.native import Bytes, Positions, size, u8, u32, u64
     from wordsaw.scanner.kernel.blocks import ALL_SIXTEEN
     from wordsaw.scanner.kernel.characters import GAP, WIDE, WIDE_SPACE, are_between
     from wordsaw.scanner.kernel.layout import GOLDEN, Slot, SlotRef, StageRef
@@ -48,7 +48,7 @@ def key_of(staged: Bytes, padding: Bytes, start: size, end: size) -> Vector:
 @inline
 @nogil
 @exceptval(check=False)
-def pair_offset(key: Vector) -> u32:
+def pair_offset(key: Vector) -> u64:
     """The place of a key's slots, in bytes. A key of zeros has the first."""
     return (low_half(add8(key, swap_halves(key))) * GOLDEN >> 65 - CACHE_BITS) * 2 * sizeof(Slot)
 
@@ -122,20 +122,19 @@ def look_up_runs(stage: StageRef, runs: size) -> size:
     find_slots(stage, runs)
     cache: Bytes = cast(Bytes, stage.cache)
     slots: Positions = stage.slots
-    last: Positions = slots + runs
     spellings: pointer[Spelling] = stage.spellings
     missed: Positions = stage.places
+    first: size
     index: size
-    while slots < last:
+    for first in range(0, runs, 4):
         for index in range(4):
-            pair: SlotRef = cast(SlotRef, cache + slots[index])
+            pair: SlotRef = cast(SlotRef, cache + (slots + first)[index])
             key: Vector = load(spellings + index)
             if likely(same_bits(pair, key) == ALL_SIXTEEN) or try_second_slot(pair, key):
                 store(spellings + index, load(address(pair.spelling)))
-            elif slots + index < last:
-                missed[0] = slots + index - stage.slots
+            elif first < runs - index:
+                missed[0] = cast(u32, first) + index
                 missed += 1
-        slots += 4
         spellings += 4
     return missed - stage.places
 

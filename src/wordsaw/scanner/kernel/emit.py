@@ -3,16 +3,7 @@
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.string import memcpy
-from cython.cimports.wordsaw.columns.cpu import (
-    Vector,
-    differing,
-    four32,
-    likely,
-    repeat8,
-    repeat32,
-    store,
-    unlikely,
-)
+from cython.cimports.wordsaw.columns.cpu import Vector, differing, four32, repeat8, repeat32, store, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Ids, Points, Positions, size, u8, u32
@@ -127,19 +118,34 @@ def emit_other(scan: ScanRef, run: size, place: size, aligned: cython.bint) -> s
 @inline
 @nogil
 @exceptval(check=False)
+def emit_short(spelling: pointer[Spelling], end: pointer[Ids]) -> pointer[Spelling]:
+    """Write ids at `end` up to the first spelling that is not short, and return that one.
+
+    All four items are written each time, and the next overwrites those that are too many.
+    """
+    index: size
+    while True:
+        for index in range(8):
+            count: size = short_count(spelling + index)
+            if unlikely(not count):
+                return spelling + index
+            store(end[0], short_ids(spelling + index))
+            end[0] += count
+        spelling += 8
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def emit_ids(scan: ScanRef, runs: size, place: size) -> size:
-    """A short spelling's four items are all written, and the next run overwrites those too many."""
     spellings: pointer[Spelling] = scan.stage.spellings
     ids: Ids = ids_of(scan)
     store(spellings + runs, repeat8(0))  # so that one test ends both a series of short spellings and all
     spelling: pointer[Spelling] = spellings
     while True:
         end: Ids = ids + place
-        while likely(short_count(spelling)):
-            count: size = short_count(spelling)
-            store(end, short_ids(spelling))
-            end += count
-            spelling += 1
+        spelling = emit_short(spelling, address(end))
         if spelling == spellings + runs:
             return end - ids
         place = emit_other(scan, spelling - spellings, end - ids, False)

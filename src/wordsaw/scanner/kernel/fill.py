@@ -8,7 +8,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import BAD_UTF8, LATIN1, UCS2, UTF8, Text
     from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u16, u32
     from wordsaw.columns.kernel.utf8 import WINDOW, Decoded, decode_window, decoded_point, decoded_width
-    from wordsaw.scanner.kernel.blocks import Unit, stage_blocks
+    from wordsaw.scanner.kernel.blocks import Unit, count_staged, stage_ascii, stage_blocks
     from wordsaw.scanner.kernel.characters import (
         CAREFUL,
         CODE_MASK,
@@ -33,12 +33,11 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.stage import make_room, push
 
 
-SINGLY = declare(
-    cython.const[size], 48
-)  # characters staged one by one where a block has failed, as the next may fail too
-AFTER_ASCII = declare(
-    cython.const[size], 4
-)  # bytes decoded after a long stretch of ASCII, as more is likely to follow
+# Where a block fails, the next ones may fail too, so some characters are staged singly. After a long
+# stretch without trouble, only a few are.
+SINGLY = declare(cython.const[size], 128)
+LONG_STRETCH = declare(cython.const[size], 32)
+FEW = declare(cython.const[size], 4)
 
 
 @cfunc
@@ -96,10 +95,10 @@ def stage_singly(scan: ScanRef, units: pointer[Unit], length: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def stage_by_table(scan: ScanRef, units: pointer[Unit], length: size, singly: size) -> cython.bint:
-    """Stage blocks, then up to `singly` more. False if one needs care. The caller moves the position."""
-    done: size = stage_blocks(scan, units, length, False) if length >= 16 else 0
-    singly = min(singly, length - done)
+def stage_by_table(scan: ScanRef, units: pointer[Unit], length: size) -> cython.bint:
+    """Stage blocks, then some characters singly. False if one needs care. The caller moves the position."""
+    done: size = stage_blocks(scan, units, length) if length >= 16 else 0
+    singly: size = min(FEW if done >= LONG_STRETCH else SINGLY, length - done)
     return not singly or (make_room(scan, 4 * singly) and stage_singly(scan, units + done, singly) == singly)
 
 
@@ -113,7 +112,7 @@ def stage_window(scan: ScanRef, length: size) -> cython.bint:
     left: size = cursor.text.length - cursor.position
     count: size = decode_window(cursor.text.data + cursor.position, length, left, address(window))
     first: size = cursor.index
-    done: cython.bint = count and stage_by_table(scan, cast(Points, window.points), count, count)
+    done: cython.bint = count and stage_by_table(scan, cast(Points, window.points), count)
     cursor.position += window.starts[cursor.index - first]
     return done
 
@@ -198,7 +197,7 @@ def fill_from_units(scan: ScanRef, units: pointer[Unit], target: size) -> cython
     while cursor.position < cursor.text.length and scan.stage.count < target and not scan.job.fault:
         length: size = min(cursor.text.length - cursor.position, target - scan.stage.count)
         first: size = cursor.index
-        done: cython.bint = stage_by_table(scan, units + cursor.position, length, SINGLY)
+        done: cython.bint = stage_by_table(scan, units + cursor.position, length)
         cursor.position += cursor.index - first
         if not done:
             stage_with_care(scan, scan.tables.padded)
@@ -215,12 +214,13 @@ def fill_from_utf8(scan: ScanRef, target: size) -> cython.void:
         length: size = min(cursor.text.length - cursor.position, target - scan.stage.count)
         plain: size = 0
         if length >= 16 and scan.tables.plain_ascii:
-            plain = stage_blocks(scan, cursor.text.data + cursor.position, length, True)
+            plain = stage_ascii(scan, cursor.text.data + cursor.position, 0, length)
+            count_staged(scan, plain)
             cursor.position += plain
             if plain == length:
                 continue
         first: size = cursor.index
-        done: cython.bint = stage_window(scan, min(length - plain, AFTER_ASCII if plain >= 32 else reach))
+        done: cython.bint = stage_window(scan, min(length - plain, FEW if plain >= LONG_STRETCH else reach))
         reach = min(4 * (reach if done else cursor.index - first + 1), WINDOW)
         if not done:
             stage_with_care(scan, scan.tables.padded)

@@ -118,6 +118,7 @@ Stage: Any = cython.struct(
     origins=Positions,  # the index in the text, if spans are wanted
     added=pointer[AddedPlace],  # at ADDED bytes only
     flags=Bytes,  # from the cut by pairs
+    begins=pointer[u64],  # from any cut: a bit for each character that starts a run
     padding=Bytes,  # 16 gaps, after as many zeros as the longest run has characters
     # By run.
     starts=Positions,  # from the cut

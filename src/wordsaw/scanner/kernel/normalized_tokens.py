@@ -14,24 +14,14 @@ from typing import Any
 import cython
 from cython import address, cast, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.string import memcpy, memset
-from cython.cimports.wordsaw.columns.cpu import (
-    Vector,
-    both,
-    either,
-    equal8,
-    load,
-    repeat8,
-    store,
-    top_bits,
-    unlikely,
-)
+from cython.cimports.wordsaw.columns.cpu import Vector, both, either, equal8, load, repeat8, store, top_bits
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text, text_of
     from wordsaw.columns.kernel.native import Bytes, Points, Positions, load32, load64, size, u8, u32, u64
     from wordsaw.columns.kernel.utf8 import read_points
     from wordsaw.scanner.kernel.characters import ADDED, BARRIER, CAREFUL, GAP, TRIGGER, WIDE
-    from wordsaw.scanner.kernel.cut.bits import list_places
+    from wordsaw.scanner.kernel.cut.bits import list_few
     from wordsaw.scanner.kernel.layout import GOLDEN, SILVER, AddedEntry, ScanRef, Sieve, StageRef
     from wordsaw.scanner.kernel.memory import Ranges, allocate, is_in
     from wordsaw.scanner.kernel.raw_tokens import TrieMatch, is_refused
@@ -135,8 +125,7 @@ def find_openings(scan: ScanRef, begin: size, end: size) -> size:
             opens_with(staged + place, sieve.openings), opens_with(staged + place, sieve.openings + 2)
         )
         bits: u64 = top_bits(either(found, opens_with(staged + place, sieve.openings + 4)))
-        if unlikely(bits):
-            candidates = list_places(bits, place, candidates)
+        candidates = list_few(bits, place, candidates)
     return candidates - scan.stage.starts
 
 

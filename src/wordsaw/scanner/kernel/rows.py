@@ -3,7 +3,7 @@
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.libc.string import memmove
-from cython.cimports.wordsaw.columns.cpu import unlikely
+from cython.cimports.wordsaw.columns.cpu import load, store, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NULL_TEXT, JobRef, LaneRef, reserve
@@ -92,14 +92,13 @@ def expect_tokens(scan: ScanRef, tokens: size, rows: size) -> cython.bint:
 def put_template(scan: ScanRef, place: size, template: Ids, length: size) -> size:
     if not scan.add_special or scan.job.rows[scan.row].form == NULL_TEXT:
         return place
-    ids: Ids = ids_of(scan)
-    end: size = place + length
-    while place < end:
-        ids[place] = template[0]
-        put_alignment(scan, place, 0, 0, NO_WORD)
-        place += 1
-        template += 1
-    return end
+    store(ids_of(scan) + place, load(template))  # which is all of a usual one
+    index: size
+    if unlikely(length > 4 or scan.spans | scan.word_ids):
+        for index in range(length):
+            ids_of(scan)[place + index] = template[index]
+            put_alignment(scan, place + index, 0, 0, NO_WORD)
+    return place + length
 
 
 @cfunc

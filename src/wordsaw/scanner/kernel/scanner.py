@@ -95,7 +95,9 @@ class Scanner:
         tables: TablesRef = address(self.tables)
         tables.rules, tables.expansions, tables.pieces = table.rules, table.expansions, matcher.pieces
         tables.space = keep_ranges(self.owners, space)
-        tables.template = copy_integers(self.owners, [checked_id(number) for number in (*before, *after)])
+        tables.template = copy_integers(
+            self.owners, [checked_id(number) for number in (*before, *after, 0, 0, 0, 0)]
+        )
         tables.before, tables.after = len(before), len(after)
 
     def set_chain(self, chain: Any, unmapped: RuleTable) -> None:

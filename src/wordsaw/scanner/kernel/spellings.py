@@ -110,7 +110,7 @@ def next_start(edge: u32) -> size:
 @nogil
 @exceptval(check=False)
 def short_count(spelling: pointer[Spelling]) -> size:
-    return spelling.items[0] >> COUNT_SHIFT
+    return cast(u64, spelling.items[0]) >> COUNT_SHIFT
 
 
 @cfunc

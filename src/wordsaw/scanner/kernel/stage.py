@@ -17,7 +17,7 @@ from cython.cimports.wordsaw.columns.cpu import (
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import NO_MEMORY, LaneRef, grow
-    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u32
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u32, u64
     from wordsaw.scanner.kernel.characters import ADDED, GAP, RESUMED, ROW_END
     from wordsaw.scanner.kernel.layout import SLACK, AddedPlace, ScanRef, Stage, StageRef
     from wordsaw.scanner.kernel.memory import is_in
@@ -48,6 +48,7 @@ def lay_out(stage: StageRef, start: Bytes, entries: size) -> size:
     rest: Bytes = start
     stage.bytes = cast(Bytes, carve(address(rest), entries))
     stage.flags = cast(Bytes, carve(address(rest), entries))
+    stage.begins = cast(pointer[u64], carve(address(rest), entries))
     stage.padding = cast(Bytes, carve(address(rest), entries)) + entries - sizeof(Vector)
     stage.codes = cast(Points, carve(address(rest), entries * sizeof(u32)))
     stage.origins = cast(Positions, carve(address(rest), entries * sizeof(u32)))

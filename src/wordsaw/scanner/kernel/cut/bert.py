@@ -5,11 +5,11 @@ end, with the gap that follows it.
 """
 
 import cython
-from cython import cfunc, exceptval, inline, nogil
+from cython import cfunc, exceptval, inline, nogil, pointer
 from cython.cimports.wordsaw.columns.cpu import Vector, either, equal8, load, repeat8, top_bits
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Positions, size, u8, u64
+    from wordsaw.columns.kernel.native import Bytes, size, u8, u64
     from wordsaw.scanner.kernel.characters import (
         FIRST_COMMON,
         GAP,
@@ -19,7 +19,6 @@ if not cython.compiled:
         are_between,
         is_between,
     )
-    from wordsaw.scanner.kernel.cut.bits import bits_below, list_places
     from wordsaw.scanner.kernel.layout import StageRef
 
 
@@ -57,10 +56,9 @@ def solo_or_gap_bits(sixteen: Vector) -> u64:
 @inline
 @nogil
 @exceptval(check=False)
-def cut_like_bert(stage: StageRef, length: size) -> size:
-    """Write where each run in the first `length` characters starts, and return their number."""
+def cut_like_bert(stage: StageRef, length: size) -> cython.void:
     staged: Bytes = stage.bytes
-    starts: Positions = stage.starts
+    begins: pointer[u64] = stage.begins
     letters: u64 = 0
     solos: u64 = 0
     block: size
@@ -75,6 +73,5 @@ def cut_like_bert(stage: StageRef, length: size) -> size:
         after_letters: u64 = (letter_or_gap ^ gaps) << 1 | letters >> 63
         after_solos: u64 = (solo_or_gap ^ gaps) << 1 | solos >> 63
         letters, solos = letter_or_gap ^ gaps, solo_or_gap ^ gaps
-        begins: u64 = ~(gaps | letters & after_letters | solos & after_solos)
-        starts = list_places(begins & bits_below(length - block), block, starts)
-    return starts - stage.starts
+        begins[0] = ~(gaps | letters & after_letters | solos & after_solos)
+        begins += 1

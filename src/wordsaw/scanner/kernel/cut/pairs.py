@@ -11,7 +11,7 @@ from cython.cimports.wordsaw.columns.cpu import load, shift_left16, top_bits, tr
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Positions, size, u8, u16, u32, u64
     from wordsaw.scanner.kernel.characters import SPACE
-    from wordsaw.scanner.kernel.cut.bits import bits_below, list_places
+    from wordsaw.scanner.kernel.cut.bits import bits_below, list_few
     from wordsaw.scanner.kernel.layout import AddedPlace, ScanRef, StageRef
     from wordsaw.scanner.kernel.stage import make_room
 
@@ -76,14 +76,24 @@ def flagged_bits(flags: Bytes, flag: u8) -> u64:
 @nogil
 @exceptval(check=False)
 def list_flagged(stage: StageRef, length: size, flag: u8, places: Positions) -> size:
-    """Write the place of each character that has `flag`, and return their number."""
+    """Write the place of each of the few characters that have `flag`, and return their number."""
     end: Positions = places
     block: size
     for block in range(0, length, 64):
         bits: u64 = flagged_bits(stage.flags + block, flag) & bits_below(length - block)
-        if bits:
-            end = list_places(bits, block, end)
+        end = list_few(bits, block, end)
     return end - places
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def mark_flagged(stage: StageRef, flag: u8) -> cython.void:
+    """Set the bit in `begins` of each character that has `flag`."""
+    block: size
+    for block in range(0, stage.searched, 64):
+        stage.begins[block // 64] = flagged_bits(stage.flags + block, flag)
 
 
 @cfunc

@@ -7,6 +7,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u32
     from wordsaw.scanner.kernel.characters import is_solo
     from wordsaw.scanner.kernel.cut.bert import cut_like_bert
+    from wordsaw.scanner.kernel.cut.bits import list_many
     from wordsaw.scanner.kernel.cut.byte_level import mend_byte_level
     from wordsaw.scanner.kernel.cut.metaspace import drop_space, give_spaces_their_words_origins
     from wordsaw.scanner.kernel.cut.pairs import (
@@ -16,6 +17,7 @@ if not cython.compiled:
         flag_pairs,
         insert_prefixes,
         list_flagged,
+        mark_flagged,
     )
     from wordsaw.scanner.kernel.layout import BPE, PieceTables, ScanRef, StageRef
     from wordsaw.scanner.kernel.match.matcher import is_joined
@@ -42,7 +44,8 @@ def part_words(scan: ScanRef) -> cython.void:
     codes: Points = stage.codes
     flags: Bytes = stage.flags
     index: size
-    for index in range(list_flagged(stage, stage.searched, MAY_PART, places)):
+    mark_flagged(stage, MAY_PART)
+    for index in range(list_many(stage.begins, stage.searched, places)):
         place: size = places[index]
         pair: u32 = (
             byte_pair(codes[place - 1], codes[place])
@@ -55,11 +58,11 @@ def part_words(scan: ScanRef) -> cython.void:
 @cfunc
 @nogil
 @exceptval(check=False)
-def cut_by_pairs(scan: ScanRef) -> size:
+def cut_by_pairs(scan: ScanRef) -> cython.void:
     stage: StageRef = scan.stage
     flag_pairs(scan, stage.searched)
     if scan.tables.prefix_byte and not insert_prefixes(scan):
-        return 0
+        return
     if stage.inside_word:
         stage.flags[0] = RUN
     index: size
@@ -70,7 +73,7 @@ def cut_by_pairs(scan: ScanRef) -> size:
             drop_space(stage, stage.places[index])
     if scan.tables.pieces.joined and not scan.words_only:
         part_words(scan)
-    return list_flagged(stage, stage.searched, RUN, stage.starts)
+    mark_flagged(stage, RUN)
 
 
 @cfunc
@@ -102,7 +105,11 @@ def hold_back(scan: ScanRef, runs: size) -> size:
 def cut_runs(scan: ScanRef, row_is_open: cython.bint) -> size:
     """Write where each run that can be emitted starts, and where the last one ends. Return their number."""
     stage: StageRef = scan.stage
-    runs: size = cut_by_pairs(scan) if scan.tables.pair_flags else cut_like_bert(stage, stage.searched)
+    if scan.tables.pair_flags:
+        cut_by_pairs(scan)
+    else:
+        cut_like_bert(stage, stage.searched)
+    runs: size = list_many(stage.begins, stage.searched, stage.starts)
     stage.starts[runs] = stage.searched
     if row_is_open:
         runs = hold_back(scan, runs)

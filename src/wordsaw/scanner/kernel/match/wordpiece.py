@@ -9,7 +9,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
-from cython.cimports.wordsaw.columns.cpu import load, prefetch, store, unlikely
+from cython.cimports.wordsaw.columns.cpu import Vector, load, prefetch, store, unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, Points, size, u32, u64
@@ -90,12 +90,13 @@ def step_all(trie: pointer[Trie], codes: Points, walks: WalkRef, count: size, st
         slot: u32 = walk.slot
         edge: u64 = trie.edges[slot]
         position: size = cast(size, walk.position) + 1
-        advance: size = ones_if(parent_of(edge) == walk.node) & sizeof(Walk)
-        store(stopped, load(walk))
-        going.position, going.word = position, walk.word
+        advance: size = ones_if(parent_of(edge) ^ walk.node < 1) & sizeof(Walk)
+        whole: Vector = load(walk)
+        store(cast(Bytes, stopped) + (cast(Bytes, walk) - cast(Bytes, going)), whole)
+        store(going, whole)
+        going.position = position
         aim(going, trie, slot, base_of(edge), codes[position])
         going = cast(WalkRef, cast(Bytes, going) + advance)
-        stopped = cast(WalkRef, cast(Bytes, stopped + 1) - advance)
         walk += 1
     return going - walks
 
