@@ -161,5 +161,5 @@ class ByteLevelCut(PairCut):
         if kind.byte in (SPACE, WIDE_SPACE):
             return LOOK_AROUND if before.byte in (SPACE, WIDE_SPACE) else START
         if before.byte in (SPACE, kind.byte):
-            return MAY_PART * kind.is_wide
+            return MAY_PART * (before.byte != SPACE and (kind.is_wide or before.is_wide))
         return START | LOOK_AROUND * kind.is_special

@@ -208,6 +208,7 @@ def stage_blocks(scan: ScanRef, units: pointer[Unit], length: size) -> size:
         done = min(done, length - 16)
         ordinary: size = stage_by_rules(units + done, rules, staged + done, codes + done)
         done += ordinary
+        scan.stage.by_rules += ordinary
         if ordinary < 16:
             break
     count_staged(scan, done)

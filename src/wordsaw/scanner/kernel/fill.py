@@ -87,6 +87,7 @@ def stage_singly(scan: ScanRef, units: pointer[Unit], length: size) -> size:
             break
         done += 1
     stage.count = count
+    stage.by_rules += done
     scan.cursor.index += done
     return done
 

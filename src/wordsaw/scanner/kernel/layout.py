@@ -39,11 +39,10 @@ PieceTables: Any = cython.struct(
     byte_ids=Ids,
     byte_ranks=Positions,
     pairs=pointer[u64],
-    pair_seed=u64,
-    pair_mask=u64,
+    pair_shift=u64,
     merged=Ids,
     scores=pointer[cython.double],
-    unknown_edge=u32,
+    unknown_mark=u32,
     space_label=u32,
     longest=size,
 )
@@ -112,6 +111,7 @@ Stage: Any = cython.struct(
     floor=size,  # where the last of them ended
     inside_word=u8,  # whether the first run goes on with a word that is already emitted
     has_added=u8,
+    by_rules=size,  # about how many characters were staged by their rules, not as plain ASCII
     # By character. Fill writes these, and `bytes[-1]` says what came before.
     bytes=Bytes,
     codes=Points,

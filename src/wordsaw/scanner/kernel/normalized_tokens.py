@@ -114,18 +114,18 @@ def opens_with(staged: Bytes, opening: Bytes) -> Vector:
 @inline
 @nogil
 @exceptval(check=False)
-def find_openings(scan: ScanRef, begin: size, end: size) -> size:
-    """`find_candidates` for a sieve with openings."""
+def find_openings(scan: ScanRef, begin: size, end: size, count: size) -> size:
+    """`find_candidates` for a sieve with `count` openings."""
     sieve: Sieve = scan.tables.sieve
     staged: Bytes = scan.stage.bytes
     candidates: Positions = scan.stage.starts
     place: size
+    index: size
     for place in range(begin, end, 16):
-        found: Vector = either(
-            opens_with(staged + place, sieve.openings), opens_with(staged + place, sieve.openings + 2)
-        )
-        bits: u64 = top_bits(either(found, opens_with(staged + place, sieve.openings + 4)))
-        candidates = list_few(bits, place, candidates)
+        found: Vector = repeat8(0)
+        for index in range(count):
+            found = either(found, opens_with(staged + place, sieve.openings + 2 * index))
+        candidates = list_few(top_bits(found), place, candidates)
     return candidates - scan.stage.starts
 
 
@@ -137,6 +137,12 @@ def find_candidates(scan: ScanRef, begin: size, end: size) -> size:
     """Write to the stage's `starts` the places from `begin` to `end` where a token may start."""
     stage: StageRef = scan.stage
     sieve: Sieve = scan.tables.sieve
+    if sieve.openings[0]:
+        return (
+            find_openings(scan, begin, end, 1)
+            if sieve.openings[0] == sieve.openings[2]
+            else find_openings(scan, begin, end, 3)
+        )
     low_bytes: Bytes = stage.flags  # this pass comes before the cut, and so may use its lanes
     codes: Points = stage.codes
     hashed: Points = stage.places
@@ -223,14 +229,8 @@ def find_normalized_tokens(scan: ScanRef, row_is_open: cython.bint) -> size:
     """Replace the leftmost-longest matches. Return how much of the stage more text cannot change."""
     stage: StageRef = scan.stage
     horizon: size = settled_horizon(scan) if row_is_open else stage.count
-    few: cython.bint = scan.tables.sieve.openings[0]
-    count: size = (
-        find_openings(scan, stage.searched, horizon)
-        if few
-        else find_candidates(scan, stage.searched, horizon)
-    )
     index: size
-    for index in range(count):
+    for index in range(find_candidates(scan, stage.searched, horizon)):
         place: size = stage.starts[index]
         if place < stage.searched or place >= horizon:
             continue

@@ -44,24 +44,25 @@ MissRef: Any = cython.typedef(pointer[Miss])
 @inline
 @nogil
 @exceptval(check=False)
-def as_piece(end: u64, token: u32) -> Piece:
-    return end << 33 | token
+def as_piece_edge(end: u32, shares: cython.bint) -> u32:
+    return 2 * end + shares
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def as_sharing(piece: Piece, shares: cython.bint) -> Piece:
-    return piece | cast(u64, shares) << 32
+def at_edge(edge: u64, token: u32) -> Piece:
+    return edge << 32 | token
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def with_id(piece: Piece, token: u32) -> Piece:
-    return piece >> 32 << 32 | token
+def as_piece(end: u32, token: u32) -> Piece:
+    """One that shares no character."""
+    return at_edge(as_piece_edge(end, False), token)
 
 
 @cfunc
@@ -70,14 +71,6 @@ def with_id(piece: Piece, token: u32) -> Piece:
 @exceptval(check=False)
 def piece_id(piece: Piece) -> u32:
     return cast(u32, piece)
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def piece_end(piece: Piece) -> u32:
-    return piece >> 33
 
 
 @cfunc

@@ -152,6 +152,15 @@ def take_back(scan: ScanRef, count: size) -> cython.void:
 @inline
 @nogil
 @exceptval(check=False)
+def is_mixed(stage: StageRef) -> cython.bint:
+    """Whether enough of the stage may be wide to repay the work that is done for wide characters."""
+    return 4 * stage.by_rules > stage.count
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
 def low_bytes_of(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     """The low bytes of 16 items."""
     low: Vector = repeat32(0xFF)
@@ -215,6 +224,7 @@ def carry_tail(stage: StageRef, done: size, longest: size) -> cython.void:
         searched = count if index < stage.searched else searched
         floor = count if index < stage.floor else floor
     stage.count, stage.searched, stage.floor, stage.row_begin, stage.rows = count, searched, floor, 0, 0
+    stage.by_rules = 0
 
 
 @cfunc
@@ -222,5 +232,5 @@ def carry_tail(stage: StageRef, done: size, longest: size) -> cython.void:
 @nogil
 @exceptval(check=False)
 def clear_stage(stage: StageRef) -> cython.void:
-    stage.count = stage.searched = stage.floor = stage.row_begin = stage.rows = 0
+    stage.count = stage.searched = stage.floor = stage.row_begin = stage.rows = stage.by_rules = 0
     (stage.bytes - 1)[0], stage.inside_word, stage.has_added = ROW_END, False, False

@@ -164,7 +164,7 @@ class TrieBuilder:
 
     @cfunc
     @exceptval(check=False)
-    def add(self, text: Text, value: u32) -> size:
+    def add(self, text: Text, value: u32, backwards: cython.bint) -> size:
         """Add a key that differs from all others, and return its length. Its characters go to the pool."""
         points: Points = self.pool + self.pooled
         length: size = read_points(address(text), points, text.length)
@@ -177,6 +177,8 @@ class TrieBuilder:
                 self.tables.alphabet[self.tables.letters] = points[index]
                 self.tables.letters += 1
             counts[points[index]] += 1
+        for index in range(length // 2 if backwards else 0):
+            points[index], points[length - 1 - index] = points[length - 1 - index], points[index]
         points[length] = KEY_END | value
         self.key_count += 1
         self.keys[self.key_count].at, self.keys[self.key_count].next = self.pooled, self.key_count - 1
@@ -295,5 +297,5 @@ def total_length(keys: Any) -> size:
 def trie_of(values: Any) -> TrieTables:
     builder: TrieBuilder = TrieBuilder(len(values), total_length(values))
     for key, value in values.items():
-        builder.add(text_of(key), value)
+        builder.add(text_of(key), value, False)
     return builder.finish()

@@ -23,7 +23,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.match.matcher import is_joined
     from wordsaw.scanner.kernel.match.merges import byte_pair
     from wordsaw.scanner.kernel.match.unigram import character_pair
-    from wordsaw.scanner.kernel.stage import before_gap
+    from wordsaw.scanner.kernel.stage import before_gap, is_mixed
     from wordsaw.scanner.kernel.words import before_unused
 
 
@@ -71,7 +71,7 @@ def cut_by_pairs(scan: ScanRef) -> cython.void:
             mend_byte_level(stage, stage.places[index])
         else:
             drop_space(stage, stage.places[index])
-    if scan.tables.pieces.joined and not scan.words_only:
+    if scan.tables.pieces.joined and is_mixed(stage) and not scan.words_only:
         part_words(scan)
     mark_flagged(stage, RUN)
 

@@ -15,6 +15,7 @@ from cython.cimports.wordsaw.columns.cpu import (
     load,
     low_half,
     min32,
+    prefetch,
     repeat32,
     rotate32,
     store,
@@ -23,20 +24,12 @@ from cython.cimports.wordsaw.columns.cpu import (
 )
 
 if not cython.compiled:
-    from wordsaw.columns.kernel.native import Bytes, Points, Positions, size, u8, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Ids, Points, Positions, size, u8, u32, u64
     from wordsaw.columns.kernel.utf8 import write_utf8
     from wordsaw.scanner.kernel.characters import FIRST_COMMON
     from wordsaw.scanner.kernel.layout import PiecesRef, PieceTables, ScanRef, StageRef
-    from wordsaw.scanner.kernel.match.merges import NO_RANK, as_byte_pair, pair_key, prefetch_rank, rank_of
-    from wordsaw.scanner.kernel.spellings import (
-        NO_ID,
-        MissRef,
-        Piece,
-        as_piece,
-        as_sharing,
-        piece_id,
-        with_id,
-    )
+    from wordsaw.scanner.kernel.match.merges import NO_RANK, as_byte_pair, bucket_of, pair_key, rank_in
+    from wordsaw.scanner.kernel.spellings import NO_ID, MissRef, Piece, as_piece_edge, at_edge
     from wordsaw.scanner.kernel.stage import MOST_PIECES, borrow_scratch
 
 
@@ -45,10 +38,10 @@ FAN = declare(cython.const[size], 16)
 LEAST_NODE = declare(cython.const[u32], 0x00800000)
 NO_PAIR = declare(cython.const[u32], 0x027FFFF0)  # the node for NO_RANK
 
-# The parts of a word so far, in a list. Symbols 0 and the last stand outside the word, and have no pair.
-Symbol: Any = cython.struct(piece=Piece, previous=u32, next=u32)
-# `changed` is the symbol that the last merge made, whose two pairs still lack their ranks.
-Merging: Any = cython.struct(symbols=pointer[Symbol], tree=Positions, first_leaf=u32, changed=u32)
+# The parts of a word so far, in a list. The first and the last stand outside the word, and have no pair.
+Symbol: Any = cython.struct(token=u32, edge=u32, previous=u32, next=u32)
+NewPair: Any = cython.struct(key=u64, bucket=pointer[u64], symbol=size)  # one whose rank is on its way
+Merging: Any = cython.struct(symbols=pointer[Symbol], tree=Positions, first_leaf=size, new=NewPair[2])
 MergingRef: Any = cython.typedef(pointer[Merging])
 # So many words merge together that their symbols stay in the CPU's nearest cache.
 MergeGroup: Any = cython.struct(words=Merging[64], active=MergingRef[64])
@@ -92,17 +85,27 @@ def least_of(siblings: Positions) -> u32:
 
 
 @cfunc
+@nogil
+@exceptval(check=False)
+def update_ancestors(tree: Positions, place: size) -> cython.void:
+    """The children of node `n` start at `FAN * (n + 1)`."""
+    while place >= FAN:
+        rank: u32 = node_rank(least_of(tree + (place & -FAN)))
+        place = place // FAN - 1
+        tree[place] = as_node(rank, place)
+
+
+@cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def set_rank(word: MergingRef, symbol: size, rank: u32) -> cython.void:
-    """The children of node `n` start at `FAN * (n + 1)`."""
-    place: size = word.first_leaf + symbol
-    word.tree[place] = as_node(rank, place)
-    while unlikely(place >= FAN):
-        rank = node_rank(least_of(word.tree + (place & -FAN)))
-        place = place // FAN - 1
-        word.tree[place] = as_node(rank, place)
+def set_rank(word: MergingRef, symbol: size, rank: u32, is_flat: cython.bint) -> cython.void:
+    """A flat tree has only leaves."""
+    if is_flat:
+        word.tree[symbol] = LEAST_NODE + rank * FAN + symbol
+    else:
+        word.tree[word.first_leaf + symbol] = as_node(rank, symbol)
+        update_ancestors(word.tree, word.first_leaf + symbol)
 
 
 @cfunc
@@ -130,23 +133,22 @@ def room_for(length: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def list_bytes(scan: ScanRef, word: MissRef, symbols: pointer[Symbol]) -> size:
-    """Write the word's bytes from symbol 1 on, each in place of an id, and return their number."""
-    codes: Points = scan.stage.codes
+def list_bytes(codes: Points, word: MissRef, symbols: pointer[Symbol]) -> size:
+    """Write the word's bytes from symbol 1 on, each in place of a token, and return their number."""
     utf8 = declare(u8[4])
-    count: size = 0
+    symbol: pointer[Symbol] = symbols
     place: size
     index: size
     for place in range(word.start, word.end):
         if likely(codes[place] < FIRST_COMMON):
-            count += 1
-            symbols[count].piece = as_piece(place + 1, codes[place])
+            symbol += 1
+            symbol.token, symbol.edge = codes[place], as_piece_edge(place + 1, False)
             continue
         length: size = write_utf8(utf8, codes[place]) - cast(Bytes, utf8)
         for index in range(length):
-            count += 1
-            symbols[count].piece = as_sharing(as_piece(place + 1, utf8[index]), index + 1 < length)
-    return count
+            symbol += 1
+            symbol.token, symbol.edge = utf8[index], as_piece_edge(place + 1, index + 1 < length)
+    return symbol - symbols
 
 
 @cfunc
@@ -172,46 +174,62 @@ def start_merging(scan: ScanRef, miss: MissRef, word: MergingRef, room: Bytes) -
     """Set a word up in `room`, and return where its room ends."""
     pieces: PiecesRef = address(scan.tables.pieces)
     symbols: pointer[Symbol] = cast(pointer[Symbol], room)
-    count: size = list_bytes(scan, miss, symbols)
+    count: size = list_bytes(scan.stage.codes, miss, symbols)
     word.symbols, word.tree = symbols, cast(Positions, symbols + count + 2)
     plant_tree(word, count + 1)
+    leaves: Positions = word.tree + word.first_leaf
+    byte_ranks: Positions = pieces.byte_ranks
+    byte_ids: Ids = pieces.byte_ids
+    symbols[count + 1].token = 0
     index: size
-    for index in range(1, count):
-        set_rank(word, index, pieces.byte_ranks[as_byte_pair(symbols[index].piece, symbols[index + 1].piece)])
     for index in range(1, count + 1):
-        symbols[index].piece = with_id(symbols[index].piece, pieces.byte_ids[cast(u8, symbols[index].piece)])
-        symbols[index].previous, symbols[index].next = index - 1, index + 1
-    symbols[0].piece, symbols[0].next = NO_ID, 1
-    symbols[count + 1].piece, symbols[count + 1].next = NO_ID, 0
-    return cast(Bytes, word.tree + word.first_leaf + (count + FAN) // FAN * FAN)
+        byte: u32 = symbols[index].token
+        leaves[index] = as_node(byte_ranks[as_byte_pair(byte, symbols[index + 1].token)], index)
+        symbols[index].token, symbols[index].previous, symbols[index].next = (
+            byte_ids[byte],
+            index - 1,
+            index + 1,
+        )
+    leaves[count] = NO_PAIR
+    symbols[0].token, symbols[count + 1].token, symbols[count + 1].next = NO_ID, NO_ID, 0
+    for index in range(0, count + 1 if word.first_leaf else 0, 16):
+        update_ancestors(word.tree, word.first_leaf + index)
+    return cast(Bytes, leaves + (count + FAN) // FAN * FAN)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def key_after(word: MergingRef, symbol: size) -> u64:
-    left: pointer[Symbol] = word.symbols + symbol
-    return pair_key(piece_id(left.piece), piece_id(word.symbols[left.next].piece))
+def ask_for_rank(
+    pieces: PiecesRef, pair: pointer[NewPair], symbol: size, left: u32, right: u32
+) -> cython.void:
+    key: u64 = pair_key(left, right)
+    bucket: pointer[u64] = bucket_of(pieces, key)
+    prefetch(bucket)
+    pair.key, pair.bucket, pair.symbol = key, bucket, symbol
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def merge_best(pieces: PiecesRef, word: MergingRef) -> cython.bint:
-    """Join the best pair, and start to fetch the ranks of the two that this makes. False if none is left."""
+def merge_best(pieces: PiecesRef, word: MergingRef, is_flat: cython.bint) -> cython.bint:
+    """Join the best pair, and ask for the ranks of the two that this makes. False if none is left."""
     least: u32 = least_of(word.tree)
     if least >= NO_PAIR:
         return False
-    word.changed = symbol_of(word, least)
-    left: pointer[Symbol] = word.symbols + word.changed
-    right: pointer[Symbol] = word.symbols + left.next
-    set_rank(word, left.next, NO_RANK)
-    left.piece, left.next = with_id(right.piece, pieces.merged[node_rank(least)]), right.next
-    word.symbols[right.next].previous = word.changed
-    prefetch_rank(pieces, key_after(word, left.previous))
-    prefetch_rank(pieces, key_after(word, word.changed))
+    symbols: pointer[Symbol] = word.symbols
+    left: size = node_place(least) if is_flat else symbol_of(word, least)
+    before: size = symbols[left].previous
+    right: size = symbols[left].next
+    after: size = symbols[right].next
+    token: u32 = pieces.merged[node_rank(least)]
+    set_rank(word, right, NO_RANK, is_flat)
+    symbols[left].token, symbols[left].edge, symbols[left].next = token, symbols[right].edge, after
+    symbols[after].previous = left
+    ask_for_rank(pieces, word.new, before, symbols[before].token, token)
+    ask_for_rank(pieces, word.new + 1, left, token, symbols[after].token)
     return True
 
 
@@ -219,23 +237,44 @@ def merge_best(pieces: PiecesRef, word: MergingRef) -> cython.bint:
 @inline
 @nogil
 @exceptval(check=False)
-def merge_together(scan: ScanRef, group: pointer[MergeGroup], active: size) -> cython.void:
-    pieces: PieceTables = scan.tables.pieces  # a copy, which the stores below cannot change
-    merging: pointer[MergingRef] = group.active
+def merge_together(
+    pieces: PiecesRef, words: pointer[MergingRef], active: size, is_flat: cython.bint
+) -> cython.void:
     index: size
-    for index in range(active):
-        merging[index] = group.words + index
+    side: size
     while active:
         going_on: size = 0
         for index in range(active):
-            merging[going_on] = merging[index]
-            going_on += merge_best(address(pieces), merging[index])
+            word: MergingRef = words[index]
+            if merge_best(pieces, word, is_flat):
+                words[going_on] = word
+                going_on += 1
         active = going_on
         for index in range(active):
-            word: MergingRef = merging[index]
-            previous: size = word.symbols[word.changed].previous
-            set_rank(word, previous, rank_of(address(pieces), key_after(word, previous)))
-            set_rank(word, word.changed, rank_of(address(pieces), key_after(word, word.changed)))
+            word = words[index]
+            for side in range(2):
+                set_rank(
+                    word, word.new[side].symbol, rank_in(word.new[side].bucket, word.new[side].key), is_flat
+                )
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def merge_group(scan: ScanRef, group: pointer[MergeGroup], count: size) -> cython.void:
+    """The flat trees go apart from the others, in a loop that need not ask."""
+    pieces: PieceTables = scan.tables.pieces  # a copy, which the stores below cannot change
+    flat: size = 0
+    tall: size = count
+    index: size
+    for index in range(count):
+        is_flat: cython.bint = not group.words[index].first_leaf
+        tall -= not is_flat
+        group.active[flat if is_flat else tall] = group.words + index
+        flat += is_flat
+    merge_together(address(pieces), group.active, flat, True)
+    merge_together(address(pieces), group.active + flat, count - flat, False)
 
 
 @cfunc
@@ -247,7 +286,7 @@ def list_symbols(stage: StageRef, miss: MissRef, symbols: pointer[Symbol]) -> cy
     count: size = 0
     symbol: pointer[Symbol] = symbols + 1
     while symbol.next:
-        pieces[count] = symbol.piece
+        pieces[count] = at_edge(symbol.edge, symbol.token)
         count += 1
         symbol = symbols + symbol.next
     miss.pieces, miss.count = pieces, count
@@ -271,7 +310,7 @@ def match_by_merges(scan: ScanRef, count: size) -> cython.void:
             return
         for index in range(words):
             room = start_merging(scan, misses + index, group.words + index, room)
-        merge_together(scan, address(group), words)
+        merge_group(scan, address(group), words)
         for index in range(words):
             list_symbols(scan.stage, misses + index, group.words[index].symbols)
         first += words

@@ -9,7 +9,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.jobs import UTF8, Text
     from wordsaw.columns.kernel.native import Bytes, Ids, Points, Positions, memory_of, size, u32
     from wordsaw.scanner.kernel.characters import CODES
-    from wordsaw.scanner.kernel.layout import NO_LIMIT, PieceTables
+    from wordsaw.scanner.kernel.layout import NO_LIMIT, UNIGRAM, PieceTables
     from wordsaw.scanner.kernel.memory import allocate
     from wordsaw.scanner.kernel.spellings import ID_MASK
     from wordsaw.scanner.kernel.trie import TrieBuilder, TrieTables
@@ -93,7 +93,7 @@ class Matcher:
         for entry in range(pool.count):
             token: u32 = checked_id(pool.ids[entry])
             key: Points = builder.pool + builder.pooled
-            length: size = builder.add(token_text(pool, entry), token)
+            length: size = builder.add(token_text(pool, entry), token, self.pieces.matcher == UNIGRAM)
             self.end, self.pieces.longest = max(self.end, token + 1), max(self.pieces.longest, length)
             if length == 1 and self.pieces.max_word:
                 self.pieces.solo_ids[key[0]] = token ^ self.pieces.unknown

@@ -1,14 +1,14 @@
-"""BPE's tables: `byte_ids`, `byte_ranks`, `pairs` with its seed and mask, `merged` and `joined`.
+"""BPE's tables: `byte_ids`, `byte_ranks`, `pairs` with its shift, `merged` and `joined`.
 
-`pairs` is a cuckoo table. A pair's entry, its key plus its rank, is in one of two slots.
+`pairs` is a hash table of buckets. A bucket has two entries, each a pair's key plus its rank. A pair that
+finds its bucket full marks it as overflowed, and tries the next.
 """
 
 from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
-from cython.cimports.libc.string import memset
-from cython.cimports.wordsaw.columns.cpu import prefetch
+from cython.cimports.wordsaw.columns.cpu import unlikely
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text
@@ -16,7 +16,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.utf8 import decoded_point
     from wordsaw.scanner.kernel.characters import CODES
     from wordsaw.scanner.kernel.cursor import peek, peek_back
-    from wordsaw.scanner.kernel.layout import BPE, GOLDEN, SILVER, PiecesRef
+    from wordsaw.scanner.kernel.layout import BPE, GOLDEN, PiecesRef
     from wordsaw.scanner.kernel.match.matcher import (
         Matcher,
         TokenPool,
@@ -32,8 +32,9 @@ if not cython.compiled:
 
 
 NO_RANK = declare(cython.const[u32], 0x1FFFFF)
-RANK_BITS = declare(cython.const[u32], 21)
-MOST_EVICTIONS = declare(cython.const[size], 256)  # before another seed is tried
+RANK_SHIFT = declare(cython.const[u32], 1)
+KEY_SHIFT = declare(cython.const[u32], 22)
+OVERFLOWED = declare(cython.const[u64], 1)  # a bit of the bucket's first entry
 BYTE_PAIRS = declare(cython.const[size], 65536)
 
 Merge: Any = cython.struct(left=u32, right=u32, result=u32)
@@ -44,52 +45,40 @@ Merge: Any = cython.struct(left=u32, right=u32, result=u32)
 @nogil
 @exceptval(check=False)
 def pair_key(left: u64, right: u64) -> u64:
-    """The top bit tells every key from an empty slot."""
-    return ((1 << ID_BITS | left) << ID_BITS | right) << RANK_BITS
+    """An empty entry has all bits set but OVERFLOWED, and so gives two NO_IDs the rank NO_RANK."""
+    return (left << ID_BITS | right) << KEY_SHIFT
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def pair_slot(pieces: PiecesRef, key: u64, second: cython.bint) -> pointer[u64]:
-    mixed: u64 = (key >> RANK_BITS) * pieces.pair_seed
-    return pieces.pairs + (mixed >> (20 if second else 41) & pieces.pair_mask)
+def bucket_of(pieces: PiecesRef, key: u64) -> pointer[u64]:
+    return pieces.pairs + 2 * ((key >> KEY_SHIFT) * GOLDEN >> pieces.pair_shift)
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def prefetch_rank(pieces: PiecesRef, key: u64) -> cython.void:
-    prefetch(pair_slot(pieces, key, False))
-    prefetch(pair_slot(pieces, key, True))
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def rank_of(pieces: PiecesRef, key: u64) -> u32:
+def rank_in(bucket: pointer[u64], key: u64) -> u32:
     """Only this pair's entry leaves as little as a rank when the key is taken out."""
-    return min(
-        pair_slot(pieces, key, False)[0] ^ key, pair_slot(pieces, key, True)[0] ^ key, cast(u64, NO_RANK)
-    )
+    rank: u64 = min(bucket[0] ^ key, bucket[1] ^ key) >> RANK_SHIFT
+    while unlikely(bucket[0] & OVERFLOWED) and rank >= NO_RANK:
+        bucket += 2
+        rank = min(bucket[0] ^ key, bucket[1] ^ key) >> RANK_SHIFT
+    return min(rank, cast(u64, NO_RANK))
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def insert_pair(pieces: PiecesRef, entry: u64) -> cython.bint:
-    """Put `entry` in its first slot. Whatever it evicts goes to its other one, and so on."""
-    slot: pointer[u64] = pair_slot(pieces, entry, False)
-    for _ in range(MOST_EVICTIONS):
-        slot[0], entry = entry, slot[0]
-        if not entry:
-            return True
-        slot = pair_slot(pieces, entry, slot == pair_slot(pieces, entry, False))
-    return False
+def insert_pair(bucket: pointer[u64], key: u64, rank: u64) -> cython.void:
+    while bucket[1] != ~OVERFLOWED:
+        bucket[0] |= OVERFLOWED
+        bucket += 2
+    bucket[bucket[0] != ~OVERFLOWED] = key | rank << RANK_SHIFT
 
 
 @cfunc
@@ -150,19 +139,20 @@ class BpeMatcher(Matcher):
     def rank_pairs(self, merges: pointer[Merge], count: size) -> cython.void:
         """Of two equal pairs the later counts, as in the reference."""
         pieces: PiecesRef = address(self.pieces)
-        slots: size = 64
-        while 2 * slots < 5 * count:
-            slots *= 2
-        table: Zeros = Zeros(sizeof(u64) * slots, dense=True)
+        bits: size = 4
+        while 1 << bits < count:
+            bits += 1
+        entries: size = (2 << bits) + count + 2  # so that even if all overflow the last bucket, they fit
+        table: Zeros = Zeros(sizeof(u64) * entries, dense=True)
         self.owners.append(table)
-        pieces.pairs, pieces.pair_mask, pieces.pair_seed = cast(pointer[u64], table.data), slots - 1, GOLDEN
-        rank: size = count
-        while rank:
-            rank -= 1
-            key: u64 = pair_key(merges[rank].left, merges[rank].right)
-            if rank_of(pieces, key) == NO_RANK and not insert_pair(pieces, key | rank):
-                memset(pieces.pairs, 0, sizeof(u64) * slots)
-                pieces.pair_seed, rank = pieces.pair_seed * SILVER, count
+        pieces.pairs, pieces.pair_shift = cast(pointer[u64], table.data), 64 - bits
+        index: size
+        for index in range(entries):
+            pieces.pairs[index] = ~OVERFLOWED
+        for index in range(count - 1, -1, -1):
+            key: u64 = pair_key(merges[index].left, merges[index].right)
+            if rank_in(bucket_of(pieces, key), key) == NO_RANK:
+                insert_pair(bucket_of(pieces, key), key, index)
 
     @cfunc
     def rank_byte_pairs(self) -> cython.void:
@@ -173,7 +163,7 @@ class BpeMatcher(Matcher):
         for first in range(256):
             for second in range(256):
                 key: u64 = pair_key(pieces.byte_ids[first], pieces.byte_ids[second])
-                pieces.byte_ranks[as_byte_pair(first, second)] = rank_of(pieces, key)
+                pieces.byte_ranks[as_byte_pair(first, second)] = rank_in(bucket_of(pieces, key), key)
 
     @cfunc
     def join_bytes(

@@ -1,8 +1,9 @@
 """Unigram: of all ways to spell a word, the one whose scores have the highest sum.
 
-It uses `trie`, `longest`, `solo_ids`, `unknown`, `scores`, `unknown_edge`, `space_label` and `joined`.
-The words lie end to end in a lattice, with a spare place after each. The trie is walked from many places
-together, a character per round, and then their pieces are tried in the order of their starts.
+It uses `trie`, `longest`, `solo_ids`, `unknown`, `scores`, `unknown_mark`, `space_label` and `joined`. The trie
+holds the tokens backwards, and `scores` goes by its marks. The words lie end to end in a lattice, with a spare
+place before each. The trie is walked back from many places together, a character per round, which finds the
+pieces that end at each. Then each place takes the best of them.
 """
 
 from typing import Any
@@ -10,14 +11,13 @@ from typing import Any
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libc.string import memcpy
 from cython.cimports.wordsaw.columns.cpu import prefetch
 
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import Text
-    from wordsaw.columns.kernel.native import Bytes, Points, Positions, i64, load64, memory_of, size, u32, u64
+    from wordsaw.columns.kernel.native import Bytes, Points, Positions, i64, memory_of, size, u32, u64
     from wordsaw.columns.kernel.utf8 import decoded_point, decoded_width
-    from wordsaw.scanner.kernel.characters import BARRIER, CODE_MASK, INSERTED, SPACE
+    from wordsaw.scanner.kernel.characters import BARRIER, INSERTED, SPACE
     from wordsaw.scanner.kernel.cursor import peek, peek_back
     from wordsaw.scanner.kernel.layout import GOLDEN, UNIGRAM, PiecesRef, PieceTables, ScanRef
     from wordsaw.scanner.kernel.match.matcher import (
@@ -36,31 +36,26 @@ if not cython.compiled:
 
 
 PAIR_BITS = declare(cython.const[size], 20)
-MOST_ARCS = declare(
-    cython.const[size], 8192
-)  # in the table for one batch of starts, unless a single start can have more
+MOST_MARKS = declare(cython.const[size], 8000)  # for one batch of places, unless a single place can have more
 UNKNOWN_PENALTY = declare(cython.const[size], 10)
 EXACT_STEPS = declare(
     cython.const[size], 16777216
 )  # sums are exact if all scores are so many-ths, and at most EXACT_SCORE
 EXACT_SCORE = declare(cython.const[size], 128)
 LARGEST_SCORE = declare(cython.double, 1e290)  # so that no sum is infinite, and every place has a best path
-SPARE = declare(
-    cython.const[u32], 0x80000000
-)  # the label of a spare place, which under the mask is that of no character
 
-Arc: Any = cython.struct(token=u32, length=u32)  # a piece, at some place of the lattice
-ArcWalk: Any = cython.struct(start=u32, node=u32, slot=u32)  # like a `Walk`, but it lists every piece
+Arc: Any = cython.struct(mark=u32, length=u32)  # a piece that ends at some place of the lattice
+ArcWalk: Any = cython.struct(end=u32, node=u32, slot=u32)  # like WordPiece's `Walk`
 WordLattice: Any = cython.struct(
-    # By place.
+    # By place. A path is at a place once it has spelled the character there.
     labels=Points,
-    best=pointer[cython.double],  # the highest sum of a path that ends here
-    last=pointer[u64],  # the last `Arc` of that path
-    # For a batch of `width` starts. The k-th arc from a start is at `k * width + start`.
+    best=pointer[cython.double],  # the highest sum of a path to here, which for a spare place is 0
+    last=pointer[Arc],  # of that path
+    # For a batch of `width` places. The piece of `length` that ends at one has `marks[length * width + end]`.
     width=size,
-    probes=pointer[ArcWalk],
-    counts=Positions,
-    arcs=pointer[Arc],
+    walks=pointer[ArcWalk],
+    lengths=Positions,  # no piece that ends here is longer
+    marks=Positions,
 )
 WordLatticeRef: Any = cython.typedef(pointer[WordLattice])
 
@@ -85,16 +80,16 @@ class UnigramMatcher(Matcher):
         pool: TokenPool = pool_of(vocab)
         self.build_trie(address(pool))
         pieces.space_label, pieces.longest = pieces.trie.labels[ord(replacement)], max(pieces.longest, 1)
-        pieces.unknown_edge = memory_of(scores).length // sizeof(cython.double)
-        if self.end > pieces.unknown_edge or unknown >= pieces.unknown_edge:
+        count: size = memory_of(scores).length // sizeof(cython.double)
+        if self.end > count or unknown >= count:
             raise ValueError("the Unigram model has an id without a score")
-        if self.keep_scores(cast(pointer[cython.double], memory_of(scores).data), pieces.unknown_edge):
+        if self.keep_scores(cast(pointer[cython.double], memory_of(scores).data), count):
             self.join_characters(address(pool))
 
     @cfunc
     def keep_scores(self, scores: pointer[cython.double], count: size) -> cython.bint:
-        """Add the score of an unknown character after them, and return whether all their sums are exact."""
-        kept: Zeros = Zeros(sizeof(cython.double) * (count + 1), dense=True)
+        """Keep them between those of no piece and of an unknown character. True if all sums are exact."""
+        kept: Zeros = Zeros(sizeof(cython.double) * (count + 2), dense=True)
         self.owners.append(kept)
         self.pieces.scores = cast(pointer[cython.double], kept.data)
         lowest: cython.double = INFINITY
@@ -104,9 +99,10 @@ class UnigramMatcher(Matcher):
             score: cython.double = scores[token]
             if not abs(score) < LARGEST_SCORE:
                 raise ValueError(f"the score of id {token} is {score}, which is no log-probability")
-            self.pieces.scores[token], lowest = score, min(lowest, score)
+            self.pieces.scores[token + 1], lowest = score, min(lowest, score)
             exact &= abs(score) <= EXACT_SCORE and cast(i64, score * EXACT_STEPS) == score * EXACT_STEPS
-        self.pieces.scores[count] = lowest - UNKNOWN_PENALTY
+        self.pieces.unknown_mark = count + 1
+        self.pieces.scores[0], self.pieces.scores[count + 1] = -INFINITY, lowest - UNKNOWN_PENALTY
         return exact
 
     @cfunc
@@ -144,13 +140,13 @@ class UnigramMatcher(Matcher):
 @exceptval(check=False)
 def lay_out_lattice(lattice: WordLatticeRef, start: Bytes, places: size, longest: size) -> size:
     rest: Bytes = start
-    lattice.width = max(1, MOST_ARCS // longest)
+    lattice.width = max(1, MOST_MARKS // longest)
     lattice.best = cast(pointer[cython.double], carve(address(rest), places * sizeof(cython.double)))
-    lattice.last = cast(pointer[u64], carve(address(rest), places * sizeof(Arc)))
-    lattice.arcs = cast(pointer[Arc], carve(address(rest), lattice.width * (longest + 1) * sizeof(Arc)))
+    lattice.last = cast(pointer[Arc], carve(address(rest), places * sizeof(Arc)))
     lattice.labels = cast(Points, carve(address(rest), places * sizeof(u32)))
-    lattice.probes = cast(pointer[ArcWalk], carve(address(rest), lattice.width * sizeof(ArcWalk)))
-    lattice.counts = cast(Positions, carve(address(rest), lattice.width * sizeof(u32)))
+    lattice.marks = cast(Positions, carve(address(rest), lattice.width * (longest + 1) * sizeof(u32)))
+    lattice.walks = cast(pointer[ArcWalk], carve(address(rest), lattice.width * sizeof(ArcWalk)))
+    lattice.lengths = cast(Positions, carve(address(rest), lattice.width * sizeof(u32)))
     return rest - start
 
 
@@ -159,7 +155,7 @@ def lay_out_lattice(lattice: WordLatticeRef, start: Bytes, places: size, longest
 @nogil
 @exceptval(check=False)
 def spread_words(scan: ScanRef, lattice: WordLatticeRef, count: size) -> size:
-    """Write the labels of the words, and return the number of places. No path leads from a spare place."""
+    """Write the labels of the words, and return the number of places."""
     labels: Points = scan.tables.pieces.trie.labels
     staged: Bytes = scan.stage.bytes
     codes: Points = scan.stage.codes
@@ -168,13 +164,13 @@ def spread_words(scan: ScanRef, lattice: WordLatticeRef, count: size) -> size:
     character: size
     for index in range(count):
         word: MissRef = scan.stage.misses + index
-        first: size = place
+        spare: size = place
         for character in range(word.start, word.end):
-            lattice.labels[place], lattice.best[place + 1] = labels[codes[character]], -INFINITY
             place += 1
+            lattice.labels[place], lattice.best[place] = labels[codes[character]], -INFINITY
         if (staged[word.start] == SPACE) | (staged[word.start] == INSERTED):
-            lattice.labels[first] = scan.tables.pieces.space_label
-        lattice.best[first], lattice.labels[place] = 0, SPARE
+            lattice.labels[spare + 1] = scan.tables.pieces.space_label
+        lattice.labels[spare], lattice.best[spare] = 0, 0
         place += 1
     return place
 
@@ -183,83 +179,95 @@ def spread_words(scan: ScanRef, lattice: WordLatticeRef, count: size) -> size:
 @inline
 @nogil
 @exceptval(check=False)
-def start_probes(pieces: PiecesRef, lattice: WordLatticeRef, labels: Points, starts: size) -> size:
-    active: size = 0
-    start: size
-    for start in range(starts):
-        probe: pointer[ArcWalk] = lattice.probes + active
-        probe.start, probe.node, probe.slot = start, 0, pieces.trie.root_base + (labels[start] & CODE_MASK)
-        lattice.counts[start] = 0
-        active += labels[start] != SPARE
-    return active
+def start_arcs(pieces: PiecesRef, lattice: WordLatticeRef, first: size, ends: size) -> size:
+    """Note the piece or the unknown character of length 1 at each place. Return how many walks go on."""
+    labels: Points = lattice.labels + first
+    walk: pointer[ArcWalk] = lattice.walks
+    end: size
+    for end in range(ends):
+        slot: u32 = pieces.trie.root_base + labels[end]
+        edge: u64 = edge_from(pieces.trie.edges, slot, 0)
+        lattice.marks[lattice.width + end] = mark_of(edge) | pieces.unknown_mark & ones_if(mark_of(edge) < 1)
+        lattice.lengths[end] = lattice.best[first + end] < 0
+        walk += aim_back(pieces, walk, end, slot, edge, (labels + end - 1)[0])
+    return walk - lattice.walks
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def probe_round(
-    pieces: PiecesRef, lattice: WordLatticeRef, labels: Points, length: u32, active: size
+def aim_back(pieces: PiecesRef, walk: pointer[ArcWalk], end: u32, node: u32, edge: u64, label: u32) -> size:
+    """Set a walk on the character with `label`. Return 1 if its path can go on, and otherwise 0."""
+    base: u32 = base_of(edge)
+    slot: size = base + label
+    walk.end, walk.node, walk.slot = end, node, slot
+    prefetch(pieces.trie.edges + slot)
+    return min(base, label) != 0
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def lengthen_arcs(
+    pieces: PiecesRef, lattice: WordLatticeRef, first: size, length: size, active: size
 ) -> size:
-    """Follow one more character from each start. A first one that is no piece makes an unknown arc."""
-    if_none: u32 = pieces.unknown_edge + 1 if length == 1 else 0
-    going_on: size = 0
+    """Note the pieces of `length`, and return how many walks go on."""
+    labels: Points = lattice.labels + first - length
+    marks: Positions = lattice.marks + length * lattice.width
+    lengths: Positions = lattice.lengths
+    going: pointer[ArcWalk] = lattice.walks
     index: size
     for index in range(active):
-        start: u32 = lattice.probes[index].start
-        slot: u32 = lattice.probes[index].slot
-        edge: u64 = edge_from(pieces.trie.edges, slot, lattice.probes[index].node)
-        mark: u32 = mark_of(edge) | if_none & ones_if(mark_of(edge) < 1)
-        count: size = lattice.counts[start]
-        arc: pointer[Arc] = lattice.arcs + count * lattice.width + start
-        arc.token, arc.length, lattice.counts[start] = mark - 1, length, count + (mark != 0)
-        prefetch(pieces.scores + mark - 1)
-        label: u32 = labels[start + length] & CODE_MASK
-        probe: pointer[ArcWalk] = lattice.probes + going_on
-        probe.start, probe.node, probe.slot = start, slot, base_of(edge) + label
-        prefetch(pieces.trie.edges + base_of(edge) + label)
-        going_on += (base_of(edge) != 0) & (label != 0)
-    return going_on
+        walk: ArcWalk = lattice.walks[index]
+        edge: u64 = edge_from(pieces.trie.edges, walk.slot, walk.node)
+        marks[walk.end], lengths[walk.end] = mark_of(edge), length - (mark_of(edge) < 1)
+        prefetch(pieces.scores + mark_of(edge))
+        going += aim_back(pieces, going, walk.end, walk.slot, edge, labels[walk.end])
+    return going - lattice.walks
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def try_arcs(pieces: PiecesRef, lattice: WordLatticeRef, first: size, starts: size) -> cython.void:
+def choose_arcs(pieces: PiecesRef, lattice: WordLatticeRef, first: size, ends: size) -> cython.void:
     """Only a strictly better sum wins, so a tie keeps the longer last piece."""
-    start: size
-    index: size
-    for start in range(starts):
-        best: pointer[cython.double] = lattice.best + first + start
-        last: pointer[u64] = lattice.last + first + start
-        so_far: cython.double = best[0]
-        for index in range(lattice.counts[start]):
-            arc: pointer[Arc] = lattice.arcs + index * lattice.width + start
-            length: size = arc.length
-            total: cython.double = so_far + pieces.scores[arc.token]
-            last[length] ^= (last[length] ^ load64(arc)) & ones_if(total > best[length])
-            best[length] = max(best[length], total)
+    end: size
+    length: size
+    for end in range(ends):
+        best: pointer[cython.double] = lattice.best + first + end
+        marks: Positions = lattice.marks + end
+        highest: cython.double = best[0]
+        chosen: size = 1
+        for length in range(lattice.lengths[end], 0, -1):
+            total: cython.double = (best - length)[0] + pieces.scores[marks[length * lattice.width]]
+            chosen = length if total > highest else chosen
+            highest = max(highest, total)
+        best[0] = highest
+        lattice.last[first + end].mark, lattice.last[first + end].length = (
+            marks[chosen * lattice.width],
+            chosen,
+        )
 
 
 @cfunc
 @inline
 @nogil
 @exceptval(check=False)
-def trace_back(pieces: PiecesRef, last: pointer[u64], word: MissRef, listed: pointer[Piece]) -> cython.void:
+def trace_back(pieces: PiecesRef, last: pointer[Arc], word: MissRef, listed: pointer[Piece]) -> cython.void:
     """List the best path's pieces backwards from `listed`. Of unknown neighbours, the last stands for all."""
-    arc = declare(Arc)
-    word.pieces = listed
+    piece: pointer[Piece] = listed
     place: size = word.end - word.start
     later: u32 = NO_ID
     while place:
-        memcpy(address(arc), last + place, sizeof(Arc))
-        token: u32 = pieces.unknown if arc.token == pieces.unknown_edge else arc.token
+        token: u32 = pieces.unknown if last[place].mark == pieces.unknown_mark else last[place].mark - 1
         if token != pieces.unknown or later != token:
-            word.pieces -= 1
-            word.pieces[0] = as_piece(word.start + place, token)
-        place, later = place - arc.length, token
-    word.count = listed - word.pieces
+            piece -= 1
+            piece[0] = as_piece(word.start + place, token)
+        place, later = place - last[place].length, token
+    word.pieces, word.count = piece, listed - piece
 
 
 @cfunc
@@ -268,24 +276,25 @@ def trace_back(pieces: PiecesRef, last: pointer[u64], word: MissRef, listed: poi
 def match_by_scores(scan: ScanRef, count: size) -> cython.void:
     pieces: PieceTables = scan.tables.pieces  # a copy, which the stores below cannot change
     lattice = declare(WordLattice)
-    most: size = scan.stage.searched + count + 1
+    most: size = scan.stage.searched + count
     room: Bytes = borrow_scratch(
         scan, lay_out_lattice(address(lattice), scan.stage.bytes, most, pieces.longest)
     )
     if not room:
         return
     lay_out_lattice(address(lattice), room, most, pieces.longest)
+    (lattice.labels - 1)[0] = 0
     places: size = spread_words(scan, address(lattice), count)
     first: size = 0
     while first < places:
-        starts: size = min(lattice.width, places - first)
-        active: size = start_probes(address(pieces), address(lattice), lattice.labels + first, starts)
-        length: u32 = 0
+        ends: size = min(lattice.width, places - first)
+        active: size = start_arcs(address(pieces), address(lattice), first, ends)
+        length: size = 1
         while active:
             length += 1
-            active = probe_round(address(pieces), address(lattice), lattice.labels + first, length, active)
-        try_arcs(address(pieces), address(lattice), first, starts)
-        first += starts
+            active = lengthen_arcs(address(pieces), address(lattice), first, length, active)
+        choose_arcs(address(pieces), address(lattice), first, ends)
+        first += ends
     first = 0
     index: size
     for index in range(count):

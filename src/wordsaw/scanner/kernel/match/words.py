@@ -42,12 +42,14 @@ def list_missed_words(stage: StageRef, missed: size) -> size:
             store(stage.spellings + run, repeat8(0))
             remember(pair_of(stage, run), key, repeat8(0))
             continue
-        is_new: size = tells_apart(key) & (not is_elsewhere(pair_of(stage, run), key))
-        word: MissRef = long_words - 1 - ((long_words - 1 - new) & -is_new)
+        if tells_apart(key) and not is_elsewhere(pair_of(stage, run), key):
+            word: MissRef = new
+            new += 1
+        else:
+            long_words -= 1
+            word = long_words
         word.run, word.start, word.end = run, start, end_before_gap(stage, start, stage.starts[run + 1])
         word.hash = 0
-        new += is_new
-        long_words -= 1 - is_new
     return new - stage.misses + look_up_long(stage, long_words, stage.misses + missed - long_words, new)
 
 
