@@ -8,12 +8,11 @@ from wordsaw.columns.texts import Texts, TextsLike, is_arrow
 
 #: Texts, or batches of texts, or a `TextDataset`, which is an Arrow stream.
 TrainingTexts: TypeAlias = TextsLike | Iterable[Iterable[str | None]]
-COLUMN_CHARACTERS = 1 << 22  # so many are taken from an iterable at a time
-ROW_CHARACTERS = 32  # what a row itself counts for
+ROW_CHARACTERS = 1  # what a row itself counts for, so that empty ones cannot pile up
 
 
 class TrainingProgress(NamedTuple):
-    """`done` counts the texts read, and then the rounds of the search. The number of texts is not known."""
+    """`done` counts the texts read, whose `total` is None until the last, and then the search's rounds."""
 
     stage: Literal["counting", "choosing"]
     done: int
@@ -23,14 +22,14 @@ class TrainingProgress(NamedTuple):
 ProgressCallback: TypeAlias = Callable[[TrainingProgress], object]
 
 
-def columns_of(texts: Any) -> Iterator[Texts]:
+def columns_of(texts: Any, most_characters: int) -> Iterator[Texts]:
     """The texts a part at a time, so that an iterable is never held whole."""
     if hasattr(texts, "__wordsaw_texts__"):
         yield from map(Texts, texts.__wordsaw_texts__())
     elif _is_column(texts):
         yield Texts(texts)
     elif _is_several(texts):
-        yield from _gathered(texts)
+        yield from _gathered(texts, most_characters)
     else:
         raise TypeError(
             f"expected several texts, not a {type(texts).__name__}. For files, pass TextDataset(paths)."
@@ -45,7 +44,7 @@ def _is_several(texts: object) -> bool:
     return isinstance(texts, Iterable) and not isinstance(texts, (str, bytes, bytearray, Mapping))
 
 
-def _gathered(items: Iterable[Any]) -> Iterator[Texts]:
+def _gathered(items: Iterable[Any], most_characters: int) -> Iterator[Texts]:
     texts: list[str] = []
     characters = 0
     for item in items:
@@ -59,7 +58,7 @@ def _gathered(items: Iterable[Any]) -> Iterator[Texts]:
             elif text is not None:
                 fix = "TextDataset(paths)" if isinstance(text, os.PathLike) else "only the texts"
                 raise TypeError(f"a text must be a str, not {type(text).__name__}. Pass {fix}.")
-            if characters >= COLUMN_CHARACTERS:
+            if characters >= most_characters:
                 yield Texts(texts)
                 texts, characters = [], 0
     if texts:

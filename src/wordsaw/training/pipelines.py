@@ -20,6 +20,7 @@ from wordsaw.training.wordpiece import Learner, alphabet
 
 BERT_SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 UNUSED = re.compile(r"\[unused\d+\]")
+THREAD_CHARACTERS = 1 << 17  # taken from an iterable at a time, for each thread
 
 
 def trained(
@@ -33,7 +34,7 @@ def trained(
     """The steps and special tokens of `like`, some `renamed`, round a vocabulary learnt from `texts`."""
     vocab_size, progress = within(1, ID_LIMIT, "vocab_size", vocab_size), progress or _no_progress
     bare = _bare(like, renamed)
-    engine, model = Engine(bare), _wordpiece_of(bare)
+    engine, model = like if bare == like.pipeline else Engine(bare), _wordpiece_of(bare)
     counts = _counted(engine, texts, threads, progress)
     entries = list(dict.fromkeys([*model.vocab, *alphabet(counts, model.prefix)]))
     if vocab_size < len(entries):
@@ -83,8 +84,8 @@ def _wordpiece_of(pipeline: Pipeline) -> WordPiece:
 def _counted(
     engine: Engine, texts: TrainingTexts, threads: int | None, progress: ProgressCallback
 ) -> WordCounts:
-    longest = _wordpiece_of(engine.pipeline).max_word
-    counts = count_words(engine, columns_of(texts), longest, thread_count(threads), progress)
+    longest, threads = _wordpiece_of(engine.pipeline).max_word, thread_count(threads)
+    counts = count_words(engine, columns_of(texts, threads * THREAD_CHARACTERS), longest, threads, progress)
     if not counts.records:
         raise ValueError(
             "the corpus has no words to learn from: it is empty, or holds only white space, special tokens "

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import ExitStack
 from threading import Lock
+from time import monotonic
 from typing import IO, NamedTuple
 
 from wordsaw.columns._kernel import Block
@@ -20,6 +21,7 @@ from wordsaw.training.corpus import ProgressCallback, TrainingProgress
 MOST_SPELLED = 16_000_000
 #: At this part of the cap a thread adds its own table to the shared one.
 THREAD_SHARE = 8
+REPORT_SECONDS = 1
 CODE_POINTS = 0x110000
 
 
@@ -38,11 +40,14 @@ def count_words(
 ) -> WordCounts:
     """The words of up to `longest` letters, without added tokens."""
     with ExitStack() as files:
-        counter, rows = WordCounter(engine, longest, files), 0
+        counter, rows, reported = WordCounter(engine, longest, files), 0, monotonic()
         for column in columns:
             run(counter.count, column, WORD_LANES, threads)
             rows += len(column)
-            progress(TrainingProgress("counting", rows, None))
+            if monotonic() - reported >= REPORT_SECONDS:
+                progress(TrainingProgress("counting", rows, None))
+                reported = monotonic()
+        progress(TrainingProgress("counting", rows, rows))
         return counter.result()
 
 

@@ -9,7 +9,7 @@ from wordsaw.training.word_counts import WordCounts
 
 #: An early choice is often made needless by later ones. So each round takes so many percent too many pieces,
 #: and gives up those that then save least.
-OVERSHOOTS = (30, 20, 10, 10, 10)
+OVERSHOOTS = (30, 20, 10, 10)
 #: Where letters compete with pieces for room, an unknown word is as bad as so many extra tokens.
 UNKNOWN_COST = 4
 
@@ -49,11 +49,12 @@ class Learner:
         return taken + _ranked(self.new_pieces().items())
 
     def run(self, room: int) -> None:
-        for done, percent in enumerate(OVERSHOOTS):
-            self.progress(TrainingProgress("choosing", done, len(OVERSHOOTS)))
+        self.progress(TrainingProgress("choosing", 0, len(OVERSHOOTS)))
+        self.search.grow(room // 10)  # the first few change most worths, so all are priced anew after them
+        for done, percent in enumerate(OVERSHOOTS, 1):
             self.search.grow(room - (-room * percent // 100))
             self.search.shrink(room)
-        self.progress(TrainingProgress("choosing", len(OVERSHOOTS), len(OVERSHOOTS)))
+            self.progress(TrainingProgress("choosing", done, len(OVERSHOOTS)))
 
     def new_pieces(self) -> dict[str, float]:
         """With what each saves. A word that starts with the prefix can spell an entry a second time."""
