@@ -1,7 +1,8 @@
 """Random corpora, and what must hold of any vocabulary that is learnt from one."""
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from unittest.mock import patch
 
 import pytest
@@ -54,6 +55,17 @@ def cuts(entries, word, start=0):
         yield start, (start := longest(entries, word, start, len(word)))
 
 
+def savings(entries, words):
+    """For each use of each entry: the tokens that the next longest match would cost, and the word's count."""
+    found = defaultdict(list)
+    for word, count in words.items():
+        for start, end in cuts(entries, word):
+            without = len(list(cuts(entries, word, longest(entries, word, start, end - 1))))
+            saved = without - len(list(cuts(entries, word, end)))
+            found["\t" * bool(start) + word[start:end]].append((saved, count))
+    return found
+
+
 def check_worths(random):
     """After pieces have come and gone, the kernel prices each as cutting all words from scratch does."""
     tok, texts = Tokenizer(SPECIAL), random_texts(random, 20)
@@ -74,14 +86,18 @@ def check_worths(random):
     worths = dict(search.pieces("\t"))
     assert len(worths) == search.chosen and entries.isdisjoint(worths)
     entries |= set(worths)
-    savings = {entry: [(0, 0)] for entry in worths}
-    for word, count in words.items():
-        for start, end in cuts(entries, word):
-            if (entry := "\t" * bool(start) + word[start:end]) in worths:
-                without = len(list(cuts(entries, word, longest(entries, word, start, end - 1))))
-                savings[entry].append((without - len(list(cuts(entries, word, end))), count))
-    for entry, found in savings.items():
-        assert worths[entry] == pytest.approx(sum(s * count for s, count in found) - 0.9 * max(found)[0])
+    inner, first = "\n".join(word[1:] for word in words), "\n".join("\t" + word for word in words)
+    rare = {
+        entry
+        for entry in worths
+        if len(re.findall(f"(?={re.escape(entry[1:])})", inner) if entry[0] == "\t" else []) < 3
+        and first.count("\t" + entry) < 3
+    }
+    seen, unseen = savings(entries, words), savings(entries - rare, words)
+    for entry, worth in worths.items():
+        stand_ins = [0, *(saved for saved, _ in unseen[entry])]
+        expected = sum(saved * (count - 0.9) for saved, count in seen[entry])
+        assert worth == pytest.approx(expected + 0.9 * (sum(stand_ins) - max(stand_ins)), abs=1e-6)
 
 
 def check_same_ids(tok, texts):

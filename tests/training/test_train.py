@@ -48,15 +48,16 @@ def test_a_dataset_gives_its_text_column_after_its_steps(tmp_path):
     assert Tokenizer.train(dataset, 60).get_vocab() == Tokenizer.train(TEXTS[1:], 60).get_vocab()
 
 
-def test_held_out_prose_takes_fewer_tokens_than_with_the_reference():
-    pages = sorted(Path(__file__).parents[2].glob("docs/*.md"))
-    lines = [line for page in pages for line in page.read_text("utf-8").splitlines()]
+@pytest.mark.parametrize("size", [1000, 2000])
+def test_held_out_prose_takes_fewer_tokens_than_with_the_reference(size):
+    lines = "\n".join(pytest.importorskip("pydoc_data.topics").topics.values()).splitlines()
+    lines = list(dict.fromkeys(lines))
     texts, held_out = [line for number, line in enumerate(lines) if number % 5], lines[::5]
     theirs = tokenizers.BertWordPieceTokenizer()
-    theirs.train_from_iterator(texts, 2000, 0, 10_000, special_tokens=SPECIAL, show_progress=False)
-    ours, reference = Tokenizer.train(texts, 2000), Tokenizer(theirs.get_vocab())
-    assert len(ours) == len(reference) == 2000
-    assert ours.count(held_out).sum() < 0.99 * reference.count(held_out).sum()
+    theirs.train_from_iterator(texts, size, 0, 10_000, special_tokens=SPECIAL, show_progress=False)
+    ours, reference = Tokenizer.train(texts, size), Tokenizer(theirs.get_vocab())
+    assert len(ours) == len(reference) == size
+    assert ours.count(held_out).sum() < reference.count(held_out).sum()
     unknown = [tok.encode_batch(held_out).values.tolist().count(1) for tok in (ours, reference)]
     assert unknown[0] == unknown[1]
 

@@ -45,7 +45,6 @@ class Learner:
         best = _ranked((letters | self.new_pieces()).items())[:room]
         taken = [entry for entry in best if entry in letters]
         self.search.shrink(room - len(taken))
-        self.search.add_stems(room - len(taken))
         return taken + _ranked(self.new_pieces().items())
 
     def run(self, room: int) -> None:

@@ -2,7 +2,12 @@
 
 Each place has a byte: the length of the longest piece that matches there, and whether a token starts there.
 The byte after a word is 0.
+
+New text has words that the corpus lacks, and a vocabulary of whole words would spell those badly. So each
+word is cut twice: as itself, and as a stand-in for an unseen word, which gets only pieces that words share.
 """
+
+from typing import Any
 
 import cython
 from cython import cast, cfunc, declare, exceptval, inline, nogil
@@ -19,9 +24,14 @@ if not cython.compiled:
     )
 
 ON_CUT = declare(cython.const[u8], 0x80)
-# Worths are in tenths of a token. A piece's best occurrence counts for little: it may never come again.
-TENTHS = declare(cython.const[i64], 10)
-DISCOUNT = declare(cython.const[i64], 9)
+TENTHS = declare(cython.const[i64], 10)  # worths are in tenths of a token
+UNSEEN_SHARE = declare(cython.const[i64], 9)  # the tenths of one occurrence that a word gives its stand-in
+SHARED = declare(cython.const[size], 3)  # the least occurrences among the distinct words of a shared piece
+
+#: The bytes of the words, and of their stand-ins.
+WordCuts: Any = cython.struct(seen=Bytes, unseen=Bytes)
+#: Tokens saved: over all occurrences of the words, with each word counted once, and at the best one place.
+Savings: Any = cython.struct(in_corpus=i64, in_words=i64, best=i64)
 
 
 @cfunc
@@ -99,36 +109,61 @@ def fallback_of(words: Substrings, piece: CandidateRef) -> size:
 
 
 @cfunc
+@inline
 @nogil
 @exceptval(check=False)
-def worth_of(words: Substrings, states: Bytes, piece: CandidateRef) -> i64:
-    """What the corpus saves by having `piece` beside the other chosen ones. That can be negative."""
+def savings_of(words: Substrings, states: Bytes, piece: CandidateRef) -> Savings:
+    """The tokens saved by having `piece` beside the other chosen ones. That can be negative."""
     length: size = piece.length
     fallback: size = fallback_of(words, piece) if piece.chosen else 0
-    total: i64 = 0
-    best: i64 = 0
+    savings = declare(Savings)
+    savings.in_corpus = savings.in_words = savings.best = 0
     index: size
     for index in range(piece.first, piece.stop):
         prefetch(states + words.places[index + LOOK_AHEAD])
         state: Bytes = states + words.places[index]
         if cast(u8, state[0] - ON_CUT) <= length:  # a token starts here, and is no longer than the piece
             saved: i64 = tokens_saved(state + length, state + (fallback or reach_of(state[0])))
-            total += saved * cast(i64, words.weights[index])
-            best = max(best, saved)
-    return TENTHS * total - DISCOUNT * best
+            savings.in_corpus += saved * cast(i64, words.weights[index])
+            savings.in_words += saved
+            savings.best = max(savings.best, saved)
+    return savings
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def toggle(words: Substrings, states: Bytes, piece: CandidateRef) -> cython.void:
-    """Choose `piece` or give it up, and cut the words anew in which it occurs."""
+def worth_of(words: Substrings, cuts: WordCuts, piece: CandidateRef) -> i64:
+    """What `piece` should save on new text. Its best stand-in is left out, as the reason for its choice."""
+    seen: Savings = savings_of(words, cuts.seen, piece)
+    worth: i64 = TENTHS * seen.in_corpus - UNSEEN_SHARE * seen.in_words
+    if piece.stop - piece.first >= SHARED:
+        unseen: Savings = savings_of(words, cuts.unseen, piece)
+        worth += UNSEEN_SHARE * (unseen.in_words - unseen.best)
+    return worth
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def recut(words: Substrings, states: Bytes, piece: CandidateRef, reach: size) -> cython.void:
+    """Set the longest match wherever `piece` occurs and no longer piece does."""
     length: size = piece.length
-    reach: size = fallback_of(words, piece) if piece.chosen else length
-    piece.chosen = not piece.chosen
     index: size
     for index in range(piece.first, piece.stop):
         prefetch(states + words.places[index + LOOK_AHEAD])
         state: Bytes = states + words.places[index]
         if reach_of(state[0]) <= length:
             set_reach(state, reach)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def toggle(words: Substrings, cuts: WordCuts, piece: CandidateRef) -> cython.void:
+    """Choose `piece`, or give it up."""
+    reach: size = fallback_of(words, piece) if piece.chosen else piece.length
+    piece.chosen = not piece.chosen
+    recut(words, cuts.seen, piece, reach)
+    if piece.stop - piece.first >= SHARED:
+        recut(words, cuts.unseen, piece, reach)

@@ -12,7 +12,7 @@ from cython.cimports.libc.stdlib import free
 
 if not cython.compiled:
     from wordsaw.columns.kernel.native import Bytes, i64, size
-    from wordsaw.training.kernel.cuts import TENTHS, cut_by_fixed_pieces, toggle, worth_of
+    from wordsaw.training.kernel.cuts import TENTHS, WordCuts, cut_by_fixed_pieces, toggle, worth_of
     from wordsaw.training.kernel.substrings import CandidateRef, Substrings, zeroed
 
 #: `gain` is what the corpus saves if the candidate with this `number` is chosen, or given up.
@@ -50,17 +50,21 @@ class PieceSearch:
     """A choice among the candidates of `words`, whose fixed pieces must all be known. It starts empty."""
 
     words: Substrings
-    states: Bytes
+    cuts: WordCuts
     heap: BidRef
     chosen = declare(size, visibility="readonly")
 
     def __cinit__(self, words: Substrings) -> None:
-        self.words, self.states = words, cast(Bytes, zeroed(words.length, 1))
+        self.words = words
+        self.cuts.seen = cast(Bytes, zeroed(words.length, 1))
+        self.cuts.unseen = cast(Bytes, zeroed(words.length, 1))
         self.heap = cast(BidRef, zeroed(words.count, cython.sizeof(Bid)))
-        cut_by_fixed_pieces(words, self.states)
+        cut_by_fixed_pieces(words, self.cuts.seen)
+        cut_by_fixed_pieces(words, self.cuts.unseen)
 
     def __dealloc__(self) -> None:
-        free(self.states)
+        free(self.cuts.seen)
+        free(self.cuts.unseen)
         free(self.heap)
 
     def grow(self, goal: size) -> None:
@@ -96,7 +100,7 @@ class PieceSearch:
         for number in range(self.words.count):
             piece: CandidateRef = self.words.candidates + number
             if piece.chosen:
-                worth: cython.double = worth_of(self.words, self.states, piece)
+                worth: cython.double = worth_of(self.words, self.cuts, piece)
                 found.append((self.words.spelling(piece, prefix), worth / TENTHS))
         return found
 
@@ -140,7 +144,7 @@ class PieceSearch:
     @exceptval(check=False)
     def gain_of(self, number: size) -> i64:
         piece: CandidateRef = self.words.candidates + number
-        worth: i64 = worth_of(self.words, self.states, piece)
+        worth: i64 = worth_of(self.words, self.cuts, piece)
         return -worth if piece.chosen else worth
 
     @cfunc
@@ -148,7 +152,7 @@ class PieceSearch:
     @exceptval(check=False)
     def toggle_top(self) -> cython.void:
         piece: CandidateRef = self.words.candidates + self.heap[0].number
-        toggle(self.words, self.states, piece)
+        toggle(self.words, self.cuts, piece)
         self.chosen += 1 if piece.chosen else -1
 
     @cfunc
