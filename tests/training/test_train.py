@@ -102,7 +102,7 @@ def test_a_bad_option_is_refused_before_a_text_is_read(options):
 def test_progress_tells_of_the_texts_and_then_of_each_round():
     seen = []
     Tokenizer.train(iter(TEXTS), 100, progress=seen.append)
-    assert seen[-6:] == [("counting", 4, 4), *(("choosing", done, 4) for done in range(5))]
+    assert seen[-5:] == [("counting", 4, 4), *(("choosing", done, 3) for done in range(4))]
 
 
 def test_a_vocabulary_like_another_keeps_its_steps_and_renumbers_its_special_tokens():

@@ -9,7 +9,7 @@ from wordsaw.training.word_counts import WordCounts
 
 #: An early choice is often made needless by later ones. So each round takes so many percent too many pieces,
 #: and gives up those that then save least.
-OVERSHOOTS = (30, 20, 10, 10)
+OVERSHOOTS = (40, 20, 10)
 #: Where letters compete with pieces for room, an unknown word is as bad as so many extra tokens.
 UNKNOWN_COST = 4
 
