@@ -35,6 +35,7 @@ def workloads() -> Workloads:
         **segmenting(chinese),
         **reading(english, mixed),
         "datasets.encoded._kernel: masking": masking(),
+        "training._kernel: train": partial(wordsaw.Tokenizer.train, english, 4000, threads=1),
     }
 
 

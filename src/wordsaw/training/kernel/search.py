@@ -8,6 +8,7 @@ from typing import Any
 
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer
+from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.stdlib import free
 
 if not cython.compiled:
@@ -19,6 +20,7 @@ if not cython.compiled:
 Bid: Any = cython.struct(gain=i64, number=size)
 BidRef: Any = cython.typedef(pointer[Bid])
 LOWEST_GAIN = declare(cython.const[i64], -(1 << 62))
+STEPS_BETWEEN_SIGNALS = declare(cython.const[size], 1 << 16)  # so that Ctrl-C is soon heard
 
 
 @cfunc
@@ -106,12 +108,17 @@ class PieceSearch:
 
     @cfunc
     @nogil
-    @exceptval(check=False)
+    @exceptval(-1)
     def change(self, chosen: cython.bint, most: size, least_gain: i64) -> size:
         """Toggle up to `most` of the candidates that are `chosen`, or that are not. Return how many."""
         count: size = self.collect_bids(chosen, least_gain)
         changed: size = 0
+        steps: size = 0
         while count and changed < most:
+            steps += 1
+            if steps % STEPS_BETWEEN_SIGNALS == 0:
+                with cython.gil:
+                    PyErr_CheckSignals()
             number: size = self.heap[0].number
             self.heap[0].gain = self.gain_of(number)
             if self.heap[0].gain < least_gain:
