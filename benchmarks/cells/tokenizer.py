@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from benchmarks.harness.cache import tokenizer_folder
-from benchmarks.harness.cell import Cell, Command, Engine, Figure, Speed, unchanged
+from benchmarks.harness.cell import Cell, Command, Engine, Figure, Instructions, Speed, unchanged
 from benchmarks.harness.corpora import corpus, corpus_file, own_text
 from benchmarks.harness.peers import (
     CHINESE,
@@ -34,12 +34,12 @@ LOADERS = {
 }
 # Each text's corpus and vocabulary, and the ratio aimed at.
 TEXTS = {
-    "English": ("english", UNCASED, 3),
-    "short lines": ("short", UNCASED, 3),
-    "Chinese": ("chinese", CHINESE, 8),
-    "many languages": ("multilingual", MULTILINGUAL, 3),
-    "source code": ("code", UNCASED, 3),
-    "logs": ("logs", UNCASED, 3),
+    "English": ("english", UNCASED, 4),
+    "short lines": ("short", UNCASED, 4.5),
+    "Chinese": ("chinese", CHINESE, 12),
+    "many languages": ("multilingual", MULTILINGUAL, 5),
+    "source code": ("code", UNCASED, 4.5),
+    "logs": ("logs", UNCASED, 4.5),
     "emoji": ("emoji", UNCASED, 3),
     "URLs and hashes": ("urls", UNCASED, 3),
     "Japanese": ("japanese", MULTILINGUAL, 3),
@@ -142,6 +142,12 @@ def first_lines(name: str, count: int) -> Callable[[], list[str]]:
     return lambda: corpus(name)[:count]
 
 
+def repeated_words() -> list[str]:
+    """Lines that each repeat one word of a kind that is slow to match."""
+    words = ["pneumonoultramicroscopicsilicovolcanoconiosis", "대한민국헌법재판소", "👩‍👩‍👧‍👦", "#1f77b4e9c0"]
+    return [f"{number} " + f"{words[number % 4]} " * 20 for number in range(10_000)]
+
+
 def documents() -> list[str]:
     lines = corpus("english")
     return ["\n".join(lines[start : start + 200]) for start in range(0, len(lines), 200)]
@@ -229,7 +235,8 @@ def first_encode(name: str, model: str) -> list[str]:
 
 
 def start_cell(label: str, model: str, unit: str = "ms") -> Cell:
-    return Command(label, [engine(name, partial(first_encode, name, model)) for name in PROGRAMS], unit=unit)
+    engines = [engine(name, partial(first_encode, name, model)) for name in PROGRAMS]
+    return Command(label, engines, unit=unit, target=1.5 if unit == "ms" else 1)
 
 
 def command_cell(label: str, text: str | None) -> Cell:
@@ -269,6 +276,10 @@ def memory_kept(name: str) -> float:
 
 CELLS = [
     *(batch_cell(text, headline=text if text in HEADLINES else "") for text in TEXTS),
+    Speed("`encode_batch`, repeated long words", batch_engines(UNCASED), text=repeated_words, target=2),
+    Instructions(
+        "`encode_batch`, English, instructions", batch_engines(UNCASED)[:1], text="english", most=20
+    ),
     batch_cell("short lines", ", 1 text", batch=1, unit="µs", seconds=0.05),
     batch_cell("short lines", ", 8 texts", batch=8, unit="µs"),
     batch_cell("short lines", ", 10,000 texts", batch=10_000),
