@@ -29,6 +29,7 @@ SHAPES = {
         "family": "ModernBert",
         "num_hidden_layers": 2,
         "decoder_bias": False,
+        "position_embedding_type": "relative_key",  # which it ignores
         **dict.fromkeys(["norm_bias", "attention_bias", "mlp_bias", "classifier_bias"], True),
     },
     "float16": {"dtype": "F16"},
@@ -36,6 +37,7 @@ SHAPES = {
     "sharded": {"shards": 3},
     "untied": {"tie_word_embeddings": False},
     "untied distilbert": {"tie_word_embeddings": False, "family": "DistilBert"},
+    "silu": {"hidden_act": "silu"},
     "relu": {"hidden_act": "relu"},
     "gelu_new": {"hidden_act": "gelu_new"},
     "gelu_pytorch_tanh": {"activation": "gelu_pytorch_tanh", "family": "DistilBert"},

@@ -52,7 +52,7 @@ class Head(ABC):
                 raise self.missing(layers.checkpoint.name, f"it lacks the tensor {name}.weight")
         if step is None:
             return x
-        x = layers.apply(step.activation, layers.dense(x, step.dense, width, encoder.width, step.bias))
+        x = step.activation.apply(layers.graph, layers.dense(x, step.dense, width, encoder.width, step.bias))
         return layers.norm(x, step.norm, width, step.norm_bias) if step.norm else x
 
     def scores(self, encoder: Encoder, layers: Layers, x: Value, scorer: Scorer, columns: int = 0) -> Result:

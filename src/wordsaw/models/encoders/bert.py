@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordsaw.models.encoders.config import ACTIVATIONS, Config
+from wordsaw.models.encoders.config import EXPORT, GELU, RELU, TANH, Config
 from wordsaw.models.encoders.layers import Encoder, Layers, Scorer, Transform
 from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.graph import Value
-
-GELU = ACTIVATIONS["gelu"]
 
 
 class LayerNames(NamedTuple):
@@ -30,10 +28,12 @@ class Bert(Encoder):
     prefix, words = "bert.", "embeddings.word_embeddings.weight"
     names = LayerNames()
     usual_width, usual_heads = 768, 12
-    sequence_labels = Scorer(Transform("pooler.dense", "Tanh"), "classifier")
+    sequence_labels = Scorer(Transform("pooler.dense", TANH), "classifier")
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
+        if config.values.get("position_embedding_type") not in (None, "absolute"):
+            raise config.refusal("position_embedding_type", f"Only absolute positions are computed. {EXPORT}")
         self.vocabulary = config.size("vocab_size", 30522)
         self.position_rows = config.size("max_position_embeddings", 512)
         self.positions = self.position_rows - self.first_position(config)
@@ -99,7 +99,7 @@ class Bert(Encoder):
 
 class DistilBert(Bert):
     prefix = "distilbert."
-    sequence_labels = Scorer(Transform("pre_classifier", "Relu"), "classifier")
+    sequence_labels = Scorer(Transform("pre_classifier", RELU), "classifier")
     names = LayerNames(
         layer="transformer.layer.{}.",
         query="attention.q_lin",
@@ -161,7 +161,7 @@ class Roberta(Bert):
     """Also XLM-R and CamemBERT. The rows of positions start after that of the padding token."""
 
     prefix = "roberta."
-    sequence_labels = Scorer(Transform("classifier.dense", "Tanh"), "classifier.out_proj")
+    sequence_labels = Scorer(Transform("classifier.dense", TANH), "classifier.out_proj")
 
     @classmethod
     def first_position(cls, config: Config) -> int:

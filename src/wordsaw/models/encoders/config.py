@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-#: ONNX Runtime's operator for each activation of transformers that it has.
+from wordsaw.models.runtime.dense import Activation
+
+GELU, RELU, TANH = Activation("com.microsoft.Gelu", -0.1701), Activation("Relu", 0), Activation("Tanh", -1)
+#: By their names in transformers.
 ACTIVATIONS = {
-    "gelu": "com.microsoft.Gelu",
-    "gelu_new": "com.microsoft.FastGelu",
-    "gelu_pytorch_tanh": "com.microsoft.FastGelu",
-    "relu": "Relu",
+    "gelu": GELU,
+    **dict.fromkeys(("gelu_new", "gelu_pytorch_tanh"), GELU._replace(operator="com.microsoft.FastGelu")),
+    "relu": RELU,
+    **dict.fromkeys(("silu", "swish"), Activation("com.microsoft.QuickGelu", -0.2785, {"alpha": 1.0})),
 }
 #: Settings that change the computation unless they are absent, empty or false.
 REFUSED = ("is_decoder", "add_cross_attention", "pruned_heads", "quantization_config", "auto_map")
@@ -30,8 +33,6 @@ class Config:
         for key in REFUSED:
             if self.values.get(key):
                 raise self.refusal(key, f"wordsaw does not compute that. {EXPORT}")
-        if self.values.get("position_embedding_type") not in (None, "absolute"):
-            raise self.refusal("position_embedding_type", f"Only absolute positions are computed. {EXPORT}")
 
     def size(self, key: str, default: int | None, least: int = 1) -> int:
         size = self.values.get(key, default)
@@ -61,7 +62,7 @@ class Config:
             raise self.refusal(key, f"wordsaw knows only {', '.join(choices)}.")
         return str(chosen)
 
-    def activation(self, key: str) -> str:
+    def activation(self, key: str) -> Activation:
         name = self.values.get(key, "gelu")
         if not isinstance(name, str) or name not in ACTIVATIONS:
             raise self.refusal(key, f"Only {', '.join(ACTIVATIONS)} are computed. {EXPORT}")

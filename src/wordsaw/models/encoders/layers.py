@@ -9,7 +9,7 @@ from wordsaw.models.encoders.attention import LONG_SEQUENCE, Attention, RowRuns,
 from wordsaw.models.encoders.config import Config
 from wordsaw.models.runtime.batching import Feed, Request
 from wordsaw.models.runtime.checkpoint import Checkpoint
-from wordsaw.models.runtime.dense import Dense, Packed
+from wordsaw.models.runtime.dense import Activation, Dense, Packed
 from wordsaw.models.runtime.graph import Value
 
 
@@ -46,7 +46,7 @@ class Transform(NamedTuple):
     """The first part of a head: a dense layer, an activation and perhaps a norm."""
 
     dense: str
-    activation: str
+    activation: Activation
     norm: str | None = None
     bias: bool = True
     norm_bias: bool = True

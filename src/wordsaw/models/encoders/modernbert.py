@@ -96,7 +96,7 @@ class ModernBert(Encoder):
         normed, inner = self._norm(layers, x, f"{prefix}mlp_norm"), self.inner_width
         halves = layers.weights(f"{prefix}mlp.Wi", 2 * inner, self.width, self.mlp_bias).slices(inner)
         first, gate = (layers.products.dense(normed, half) for half in halves)
-        gated = layers.apply("Mul", layers.apply(self.activation, first), gate)
+        gated = layers.apply("Mul", self.activation.apply(layers.graph, first), gate)
         return layers.apply(
             "Add", layers.dense(gated, f"{prefix}mlp.Wo", self.width, inner, self.mlp_bias), x
         )

@@ -1,6 +1,6 @@
 """A model's dense layers, which take nine tenths of its time, in float32."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import repeat
 from typing import NamedTuple
 
@@ -20,6 +20,15 @@ class Dense(NamedTuple):
         return map(Dense, self.weight.slices(outputs), biases)
 
 
+class Activation(NamedTuple):
+    operator: str
+    lowest: float  # of its values
+    attributes: Mapping[str, float] = {}
+
+    def apply(self, graph: Graph, x: Value) -> Value:
+        return graph.apply(self.operator, x, **self.attributes)
+
+
 class Packed:
     """ONNX Runtime copies the weights at load into the order that its kernel reads fastest."""
 
@@ -29,8 +38,8 @@ class Packed:
     def dense(self, x: Value, layer: Dense) -> Value:
         return self.graph.apply("Gemm", x, *map(self.graph.weight, filter(None, layer)), transB=1)
 
-    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
-        return self.dense(self.graph.apply(activation, self.dense(x, up)), down)
+    def feed_forward(self, x: Value, up: Dense, activation: Activation, down: Dense) -> Value:
+        return self.dense(activation.apply(self.graph, self.dense(x, up)), down)
 
 
 class InPlace(Packed):
@@ -39,8 +48,8 @@ class InPlace(Packed):
     def dense(self, x: Value, layer: Dense) -> Value:
         return self.graph.apply("Transpose", self._columns(x, layer, transposed=False))
 
-    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
-        inner = self.graph.apply(activation, self._columns(x, up, transposed=False))
+    def feed_forward(self, x: Value, up: Dense, activation: Activation, down: Dense) -> Value:
+        inner = activation.apply(self.graph, self._columns(x, up, transposed=False))
         return self.graph.apply("Transpose", self._columns(inner, down, transposed=True))
 
     def _columns(self, x: Value, layer: Dense, transposed: bool) -> Value:

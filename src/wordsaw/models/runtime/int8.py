@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from wordsaw.models.runtime.batching import Floats
 from wordsaw.models.runtime.checkpoint import Stored
-from wordsaw.models.runtime.dense import Dense, InPlace, Packed
+from wordsaw.models.runtime.dense import Activation, Dense, InPlace, Packed
 from wordsaw.models.runtime.graph import Graph, Value
 from wordsaw.models.runtime.session import open_graph
 
 ROWS_AT_ONCE = 128  # rounded together: few enough to stay in the CPU's cache
 #: The levels that stand for 0: in most matrices, and after an activation, which leaves little below 0.
 MIDDLE_ZERO, LOW_ZERO = 128, 16
-GELU_DEPTH = 0.1701  # how far below 0 it goes
 SMALLEST_RANGE = 1e-12
 #: An input is worth evening out if some column reaches so many times as far as the median one.
 UNEVEN = 5
@@ -37,7 +36,7 @@ class Gauging(InPlace):
         self.inputs[layer.weight] = x
         return super().dense(x, layer)
 
-    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
+    def feed_forward(self, x: Value, up: Dense, activation: Activation, down: Dense) -> Value:
         self.inputs[up.weight] = x
         return super().feed_forward(x, up, activation, down)
 
@@ -93,10 +92,10 @@ class Int8(Packed):
         y = graph.apply("com.microsoft.MatMulIntegerToFloat", levels, weights, steps, scales, zero)
         return graph.apply("Add", y, graph.array(layer.bias.read())) if layer.bias else y
 
-    def feed_forward(self, x: Value, up: Dense, activation: str, down: Dense) -> Value:
-        inner = self.graph.apply(activation, self.dense(x, up))
+    def feed_forward(self, x: Value, up: Dense, activation: Activation, down: Dense) -> Value:
+        inner = activation.apply(self.graph, self.dense(x, up))
         # Any range that reaches this high also reaches down to the least value of the activation.
-        least = SMALLEST_RANGE if activation == "Relu" else GELU_DEPTH * (255 - LOW_ZERO) / LOW_ZERO
+        least = -activation.lowest * (255 - LOW_ZERO) / LOW_ZERO
         highest = self.graph.apply("Clip", self._highest(inner), self._number(least))
         self._rounded[inner] = self._round(inner, highest, LOW_ZERO)
         return self.dense(inner, down)
