@@ -68,9 +68,9 @@ def test_a_call_that_is_broken_off_leaves_no_batch_running(answering_model):
 def test_a_batch_that_fails_on_another_thread_gives_its_error():
     graph = Graph()
     output = graph.apply("Gather", graph.constant(np.eye(2, dtype="f")), graph.input("rows", [1]))
-    feeds = [(row, {"rows": np.array([row], np.int32)}) for row in (0, 7, 1)]
+    opened = session.open_graph(graph, output, "cpu", 2)
     with pytest.raises(Exception, match="out of data bounds"):
-        list(session.open_graph(graph, output, "cpu", 2).run_all(feeds, 2))
+        list(opened.run_all([0, 7, 1], lambda row: {"rows": np.array([row], np.int32)}, 2))
 
 
 def test_a_model_works_on_a_corpus_and_leaves_its_nulls(

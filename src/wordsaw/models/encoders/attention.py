@@ -15,6 +15,8 @@ from wordsaw.models.runtime.graph import Graph, Value
 UNSEEN = np.float32(-1e9)  # the bias of a key that is padding, or out of reach
 #: Beyond this length, the scores of all pairs of tokens take more memory than the rest of a batch.
 LONG_SEQUENCE = 512
+#: For each kind of blocks, the axis that its queries' rows lie on.
+ASKING_ROWS = {"all": "tokens", "local": "tokens", "wanted": "results"}
 
 
 class RowRuns(NamedTuple):
@@ -71,7 +73,8 @@ class Attention:
             return graph.reshape(mixed, -1, self.width)
 
         is_long = graph.input("is_long", [], "bool")
-        return graph.either(is_long, alone, lambda: self.attend(query, key, value, blocks))
+        mixed = graph.either(is_long, alone, lambda: self.attend(query, key, value, blocks))
+        return graph.shaped(mixed, ASKING_ROWS[blocks], self.width)
 
     def bias(self, blocks: str) -> Value:
         """What is added to the scores, with the axes [block, head, query, key]."""
@@ -84,10 +87,14 @@ class Attention:
         def picked(x: Value, rows: str, *axes: str | int) -> Value:
             return apply("Gather", graph.reshape(x, -1, size), graph.input(f"{blocks}_{rows}", axes))
 
-        query, key, value = (
-            picked(x, rows, "", self.heads, "")
-            for x, rows in ((query, "queries"), (key, "keys"), (value, "keys"))
-        )
+        count, asking, seen = (f"{blocks}_{axis}" for axis in ("blocks", "asking", "seen"))
+        query = picked(query, "queries", count, self.heads, asking)
+        key, value = (picked(x, "keys", count, self.heads, seen) for x in (key, value))
         scores = apply("com.microsoft.FusedMatMul", query, key, transB=1, alpha=size**-0.5)
-        mixed = apply("MatMul", apply("Softmax", apply("Add", scores, bias or self.bias(blocks))), value)
-        return graph.reshape(picked(mixed, "results", "", self.heads), -1, self.width)
+        scores = graph.shaped(
+            apply("Add", scores, bias or self.bias(blocks)), count, self.heads, asking, seen
+        )
+        mixed = picked(
+            apply("MatMul", apply("Softmax", scores), value), "results", ASKING_ROWS[blocks], self.heads
+        )
+        return graph.shaped(graph.reshape(mixed, -1, self.width), ASKING_ROWS[blocks], self.width)

@@ -23,7 +23,7 @@ class Layers:
 
     def pick(self, x: Value, rows: str) -> Value:
         """The rows of `x` that the input `rows` lists."""
-        return self.apply("Gather", x, self.graph.input(rows, [f"{rows}_count"]))
+        return self.apply("Gather", x, self.graph.input(rows, ["results" if rows == "wanted" else "tokens"]))
 
     def look_up(self, name: str, rows: int, width: int, indices: str) -> Value:
         return self.pick(self.graph.weight(self.checkpoint.locate(f"{name}.weight", rows, width)), indices)

@@ -90,7 +90,7 @@ class ModernBert(Encoder):
         places = graph.input("places", ["tokens", 1], "int64")
         x = graph.reshape(x, -1, 1, self.width)
         x = graph.apply("com.microsoft.RotaryEmbedding", x, places, *tables, num_heads=self.heads)
-        return graph.reshape(x, -1, self.width)
+        return graph.shaped(graph.reshape(x, -1, self.width), "tokens", self.width)
 
     def _feed_forward(self, layers: Layers, x: Value, prefix: str) -> Value:
         normed, inner = self._norm(layers, x, f"{prefix}mlp_norm"), self.inner_width

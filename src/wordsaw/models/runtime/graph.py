@@ -1,7 +1,7 @@
 """Collects the nodes and tensors of an ONNX graph whose weights stay outside it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -25,6 +25,7 @@ class Graph:
         self.inputs: dict[str, bytes] = {}
         self._names = (f"n{number}" for number in count())
         self._nodes: list[bytes] = []
+        self._shapes: dict[Value, bytes] = {}
         self._tensors: list[bytes] = []
 
     def apply(self, operator: str, *inputs: Value, **attributes: protobuf.Attribute) -> Value:
@@ -34,13 +35,21 @@ class Graph:
 
     def either(self, condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
         """A float32 matrix from one of two functions that add nodes. Only that one's nodes are run."""
-        outer, branches = self._nodes, {}
+        outer, branches = (self._nodes, self._shapes), {}
         for name, build in (("then_branch", then), ("else_branch", otherwise)):
-            self._nodes = []
-            result = _matrix(build())
-            branches[name] = protobuf.graph(self._nodes, [], [], result)
-        self._nodes = outer
+            self._nodes, self._shapes = [], {}
+            branches[name] = self._graph(build())
+        self._nodes, self._shapes = outer
         return self.apply("If", condition, **branches)
+
+    def shaped(self, x: Value, *axes: str | int) -> Value:
+        """State the axes of a float32 value that ONNX Runtime cannot infer.
+
+        A run reuses its own memory only for values that are known to have one shape. It takes the rest from
+        the allocator, and so often from another core's cache.
+        """
+        self._shapes[x] = protobuf.value_info(x, "float32", axes)
+        return x
 
     def input(self, name: str, axes: Sequence[str | int], dtype: str = "int32") -> Value:
         """An array that each run supplies. Asking for it twice adds it once."""
@@ -81,10 +90,8 @@ class Graph:
 
     def serialize(self, output: Value) -> bytes:
         """The model whose result is the float32 matrix `output`."""
-        return protobuf.model(
-            protobuf.graph(self._nodes, self._tensors, self.inputs.values(), _matrix(output))
-        )
+        return protobuf.model(self._graph(output, self._tensors, self.inputs.values()))
 
-
-def _matrix(name: Value) -> bytes:
-    return protobuf.value_info(name, "float32", [f"{name}_rows", f"{name}_columns"])
+    def _graph(self, output: Value, *declared: Iterable[bytes]) -> bytes:
+        result = self._shapes.pop(output, None) or protobuf.value_info(output, "float32", ["", ""])
+        return protobuf.graph(self._nodes, result, self._shapes.values(), *declared)

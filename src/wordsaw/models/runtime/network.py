@@ -62,8 +62,9 @@ class Network(ABC):
                 )
 
     def _run(self, program: Program, pool: list[Request], workers: int) -> Iterator[tuple[Request, Floats]]:
-        feeds = ((batch, program.feed(batch)) for batch in batches(pool, self._limits(), workers))
-        for batch, outputs in program.session.run_all(feeds, workers):
+        for batch, outputs in program.session.run_all(
+            batches(pool, self._limits(), workers), program.feed, workers
+        ):
             rows = program.rows(batch, outputs)
             if not np.isfinite(rows.min() + rows.max()):
                 raise ValueError(f"{self.name} gave values that are not finite: its weights are damaged")

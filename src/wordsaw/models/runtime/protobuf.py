@@ -77,10 +77,16 @@ def value_info(name: str, dtype: str, axes: Sequence[str | int]) -> bytes:
     return _field(1, name) + _field(2, _field(1, _field(1, ELEMENT_TYPES[dtype]) + _field(2, shape)))
 
 
-def graph(nodes: Iterable[bytes], tensors: Iterable[bytes], inputs: Iterable[bytes], output: bytes) -> bytes:
+def graph(
+    nodes: Iterable[bytes],
+    output: bytes,
+    shapes: Iterable[bytes],
+    tensors: Iterable[bytes] = (),
+    inputs: Iterable[bytes] = (),
+) -> bytes:
     """A GraphProto."""
     body = _repeated(1, nodes) + _field(2, "wordsaw") + _repeated(5, tensors)
-    return body + _repeated(11, inputs) + _field(12, output)
+    return body + _repeated(11, inputs) + _field(12, output) + _repeated(13, shapes)
 
 
 def model(graph: bytes) -> bytes:

@@ -6,10 +6,9 @@ import os
 import threading
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import redirect_stdout
 from functools import cache
-from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
@@ -64,12 +63,14 @@ class Session:
     def run(self, feed: Feed) -> Outputs:
         return self.native.run(self.outputs, feed)  # type: ignore[no-any-return]
 
-    def run_all(self, feeds: Iterable[tuple[Key, Feed]], workers: int) -> Iterator[tuple[Key, Outputs]]:
+    def run_all(
+        self, batches: Iterable[Key], feed_of: Callable[[Key], Feed], workers: int
+    ) -> Iterator[tuple[Key, Outputs]]:
         """Run whole batches side by side, on this thread and on `workers` - 1 of the session's own.
 
         That keeps the cores busier than sharing each product, which they go back to whenever one is idle.
         """
-        feeds = iter(feeds)
+        waiting = deque(batches)
         started: deque[tuple[Key, Feed, SimpleQueue[Outputs]]] = deque()
 
         def finish() -> tuple[Key, Outputs]:
@@ -79,16 +80,19 @@ class Session:
 
         kept.append(self)
         try:
-            for key, feed in feeds:
-                # Each of the session's threads has one more batch waiting, as this one cannot hand out any
-                # while it runs its own.
-                for other, its_feed in islice(feeds, 2 * (workers - 1) - len(started)):
+            while waiting:
+                key = waiting.popleft()
+                # Each of the session's threads has one more batch queued, as this one cannot hand out any
+                # while it runs its own. The very last is not queued: run from here, idle threads share it.
+                while waiting and len(started) < (workers - 1) * min(2, len(waiting)):
+                    other = waiting.popleft()
+                    its_feed = feed_of(other)
                     # The callback is compiled, so the thread that calls it never waits for the GIL halfway.
                     # `put` ignores its two further arguments: the feed, which stays alive, and an error.
                     done: SimpleQueue[Outputs] = SimpleQueue()
                     self.native.run_async(self.outputs, its_feed, done.put, its_feed)
                     started.append((other, its_feed, done))
-                yield key, self.run(feed)
+                yield key, self.run(feed_of(key))
                 for _ in range(len(started)):
                     if started[0][2].empty():
                         started.rotate(-1)
