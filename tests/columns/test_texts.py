@@ -139,6 +139,14 @@ def test_an_index_outside_its_dictionary_is_refused(index):
         tok.encode_batch(column)
 
 
+@pytest.mark.parametrize("layout", ARROW_TYPES, ids=str)
+def test_chunks_may_share_a_dictionary_or_have_their_own(layout):
+    shared, other = pa.array(["a", "b", "c"], layout), pa.array(["x", None], layout)
+    dictionaries = [shared[:2], shared[:2], shared[1:], other, other, shared]
+    column = pa.chunked_array([pa.DictionaryArray.from_arrays([1, 0], texts) for texts in dictionaries])
+    assert list(Texts(column)) == ["b", "a", "b", "a", "c", "b", None, "x", None, "x", "b", "a"]
+
+
 def test_a_stream_that_fails_gives_its_cause():
     def batches():
         raise OSError("the disk is gone")

@@ -5,6 +5,7 @@ from typing import Any
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer
 from cython.cimports.cpython.pycapsule import PyCapsule_GetPointer
+from cython.cimports.libc.string import memcmp
 from cython.cimports.wordsaw.columns.arrow_abi import ArrowArray, ArrowArrayStream, ArrowSchema
 
 if not cython.compiled:
@@ -159,6 +160,7 @@ class Categories(ArrowRows):
     """Arrow's `dictionary`: each row is the index of a text in another column."""
 
     texts: Source
+    dictionary: pointer[ArrowArray]
     indices: Bytes
     width: size
 
@@ -167,7 +169,9 @@ class Categories(ArrowRows):
         self.width = INDEX_WIDTHS.get(cast(bytes, schema.format), 0)
         if not self.width or not array.dictionary or array.n_buffers != 2 or not array.buffers[1]:
             raise damaged("it lacks its dictionary or its indices")
-        self.texts = arrow_source(self.owner, 0, schema.dictionary, array.dictionary)
+        if self.texts is None or not is_same(schema.dictionary, self.dictionary, array.dictionary):
+            self.texts = arrow_source(self.owner, None, schema.dictionary, array.dictionary)
+        self.dictionary = array.dictionary
         self.indices = cast(Bytes, array.buffers[1]) + self.width * self.offset
         text = declare(Text)
         row: size
@@ -202,6 +206,18 @@ class Categories(ArrowRows):
 
 
 @cfunc
+@exceptval(check=False)
+def is_same(
+    schema: pointer[ArrowSchema], one: pointer[ArrowArray], other: pointer[ArrowArray]
+) -> cython.bint:
+    """Whether two arrays are the same rows of the same buffers. Each export of views has its own sizes."""
+    if one.length != other.length or one.offset != other.offset or one.n_buffers != other.n_buffers:
+        return False
+    count: size = max(one.n_buffers - (schema.format[0] == ord("v")), 0)
+    return not one.dictionary and not memcmp(one.buffers, other.buffers, count * cython.sizeof(Bytes))
+
+
+@cfunc
 def empty_source(schema: pointer[ArrowSchema]) -> ArrowRows | None:
     """A source of the class that reads this layout, or None if it is not text."""
     layout: cython.p_const_char = schema.format
@@ -216,8 +232,10 @@ def empty_source(schema: pointer[ArrowSchema]) -> ArrowRows | None:
 
 @cfunc
 def arrow_source(
-    owner: object, first: size, schema: pointer[ArrowSchema], array: pointer[ArrowArray]
+    owner: object, last: Source | None, schema: pointer[ArrowSchema], array: pointer[ArrowArray]
 ) -> Source:
+    """The rows of a chunk, which follow those of `last`."""
+    first: size = 0 if last is None else last.first + last.count
     source: ArrowRows | None = empty_source(schema)
     if source is None or array.length < 0 or array.offset < 0:
         raise damaged("its length or offset is negative")
@@ -227,6 +245,9 @@ def arrow_source(
         source.validity = cast(Bytes, array.buffers[0])
         for row in range(source.count):
             source.nulls += source.is_null(row)
+    if isinstance(last, Categories):  # chunks often share a large dictionary, which is checked only once
+        coded: Categories = cast(Categories, source)
+        coded.texts, coded.dictionary = cast(Categories, last).texts, cast(Categories, last).dictionary
     if source.count:
         source.read(schema, array)
     return source
@@ -247,8 +268,7 @@ def add_chunk(sources: list[Source], schema: object, array: object) -> cython.vo
         kind = (described.value_type if schema_in(schema).dictionary else described).type.name.lower()
         fix = "Pass one column of the table." if kind == "struct" else "Cast the column to a string type."
         raise TypeError(f"row 0 is Arrow {kind}, not text. {fix}")
-    first: size = 0 if last is None else last.first + last.count
-    sources.append(arrow_source(array, first, schema_in(schema), array_in(array)))
+    sources.append(arrow_source(array, last, schema_in(schema), array_in(array)))
 
 
 @cfunc

@@ -133,7 +133,7 @@ def to_pyarrow(column: ArrowColumn, array_class: Any, kind: Any) -> object:
     array.release = cython.NULL
     try:
         write_array(column, address(array))
-        return array_class._import_from_c(cast(cython.size_t, address(array)), kind)
+        return array_class._import_from_c(cast(cython.size_t, address(array)), kind)  # noqa: SLF001
     finally:
         if array.release:
             array.release(address(array))
