@@ -7,6 +7,7 @@ from tests.tokenizer.chunking import KINDS, small_tokenizers
 from tests.tokenizer.folders import behaviour, load_reference
 from tests.training.checks import SPECIAL, check_extension
 from wordsaw import Tokenizer
+from wordsaw.training.pipelines import trained
 
 LETTERS = [*ascii_lowercase, *(f"##{letter}" for letter in ascii_lowercase)]
 OLD = [*SPECIAL, "[unused0]", "[unused1]", *LETTERS, "stating", "the"]
@@ -58,3 +59,9 @@ def test_the_saved_folder_behaves_the_same_in_transformers(new_tokens, tmp_path)
     new.save_pretrained(tmp_path)
     probes = [*TEXTS, "<e1> cloak stating"]
     assert behaviour(load_reference(tmp_path), probes) == behaviour(new, probes)
+
+
+def test_a_word_that_is_spelled_like_a_continuing_letter_leaves_no_gap_in_the_ids():
+    old, texts = Tokenizer(SPECIAL, do_basic_tokenize=False), ["##a ##a ba"]
+    for new in (old.extend(texts, 20), Tokenizer(trained(old.engine, texts, 20, None, None))):
+        assert sorted(new.get_vocab().values()) == list(range(len(new)))

@@ -161,6 +161,7 @@ class Tokenizer(CompiledEncode):
         from wordsaw.training.pipelines import extended
 
         wider = deepcopy(self)
+        wider.name_or_path = ""  # it is no longer that model's
         wider.engine = Engine(extended(wider.engine, texts, new_tokens, threads, progress))
         return wider
 

@@ -43,7 +43,7 @@ def trained(
             f"the corpus alone take {len(entries):,} entries. Raise it."
         )
     entries += Learner(counts, model, progress).pieces(vocab_size - len(entries))
-    return bare._replace(model=model._replace(vocab=vocabulary_of(entries)))
+    return bare._replace(model=model._replace(vocab=vocabulary_of(list(dict.fromkeys(entries)))))
 
 
 def extended(

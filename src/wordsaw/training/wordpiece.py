@@ -45,7 +45,7 @@ class Learner:
         best = _ranked((letters | self.new_pieces()).items())[:room]
         taken = [entry for entry in best if entry in letters]
         self.search.shrink(room - len(taken))
-        return taken + _ranked(self.new_pieces().items())
+        return list(dict.fromkeys(taken + _ranked(self.new_pieces().items())))
 
     def run(self, room: int) -> None:
         self.progress(TrainingProgress("choosing", 0, len(OVERSHOOTS)))

@@ -56,7 +56,7 @@ class PieceSearch:
     heap: BidRef
     chosen = declare(size, visibility="readonly")
 
-    def __cinit__(self, words: Substrings) -> None:
+    def __init__(self, words: Substrings) -> None:
         self.words = words
         self.cuts.seen = cast(Bytes, zeroed(words.length, 1))
         self.cuts.unseen = cast(Bytes, zeroed(words.length, 1))

@@ -89,7 +89,7 @@ class Substrings:
     tallies: Positions
     tallied: Points
 
-    def __cinit__(self, records: bytes) -> None:
+    def __init__(self, records: bytes) -> None:
         view: Memory = memory_of(records)
         if view.length >> 31:
             raise ValueError("the words take too many bytes")

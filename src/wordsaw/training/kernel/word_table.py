@@ -108,7 +108,7 @@ class WordTable:
     #: The bytes of the distinct words, and one more for each.
     spelled = declare(size, visibility="readonly")
 
-    def __cinit__(self, letters: bytearray, longest: size, ignored: list[bytes]) -> None:
+    def __init__(self, letters: bytearray, longest: size, ignored: list[bytes]) -> None:
         if len(letters) != 2 * CODE_POINTS:
             raise ValueError("letters must have two bytes for each code point")
         self.letters, self.seen, self.longest = letters, memory_of(letters).data, min(longest, LONGEST_WORD)
