@@ -337,6 +337,6 @@ CELLS = [
     task_cell("`Reranker`, float32, 16 paragraphs", RERANKERS, paragraphs, 16),
     task_cell("`Classifier`, float32, 16 short lines", CLASSIFIERS, lines, 16),
     task_cell("`Classifier`, float32, 4 paragraphs", CLASSIFIERS, paragraphs, 4),
-    task_cell("`EntityRecognizer`, float32, 8 short lines", RECOGNIZERS, lines, 8),
+    task_cell("`EntityRecognizer`, float32, 16 short lines", RECOGNIZERS, lines, 16),
     task_cell("`EntityRecognizer`, float32, 2 paragraphs", RECOGNIZERS, paragraphs, 2),
 ]
