@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
-from wordsaw.cli.terminal.screen import console as console
-from wordsaw.cli.terminal.screen import visible as visible
+from wordsaw.cli.terminal.screen import visible
 
 if TYPE_CHECKING:
     from wordsaw.columns.ragged import Ragged
