@@ -140,9 +140,11 @@ class Tokenizer(CompiledEncode):
         """
         from wordsaw.training.pipelines import BERT_SPECIAL_TOKENS, trained
 
-        new = cls(BERT_SPECIAL_TOKENS, do_lower_case=do_lower_case, **options)
-        new.engine = Engine(trained(new.engine, texts, vocab_size, threads, progress))
-        return new
+        bare = cls(BERT_SPECIAL_TOKENS, do_lower_case=do_lower_case, **options)
+        pipeline = trained(bare.engine, texts, vocab_size, threads, progress)
+        defaults = {name: getattr(bare, name) for name in CALL_DEFAULTS}
+        del bare  # on a small corpus its tables are half of the memory
+        return cls(pipeline, **defaults)
 
     def extend(
         self,

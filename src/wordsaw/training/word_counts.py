@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import ExitStack
+from mmap import ACCESS_COPY, mmap
 from threading import Lock
 from time import monotonic
 from typing import IO, NamedTuple
@@ -57,7 +58,7 @@ class WordCounter:
     def __init__(self, engine: Engine, longest: int, files: ExitStack) -> None:
         self.find_words, self.longest, self.files = word_kernel(engine.scanner, False), longest, files
         self.ignored = [token.encode(errors="surrogatepass") for token in engine.added_ids]
-        self.letters = bytearray(2 * CODE_POINTS)
+        self.letters = mmap(-1, 2 * CODE_POINTS, access=ACCESS_COPY)  # only written pages take memory
         self.idle: list[WordTable] = []  # those of the threads
         self.shared, self.lock = self.new_table(), Lock()
         self.spill_file: IO[bytes] | None = None

@@ -95,7 +95,7 @@ class WordTable:
     give only their letters, and the `ignored` words give nothing.
     """
 
-    letters: bytearray
+    letters: Any
     seen: Bytes
     longest: size
     pool: Bytes  # the records
@@ -108,7 +108,7 @@ class WordTable:
     #: The bytes of the distinct words, and one more for each.
     spelled = declare(size, visibility="readonly")
 
-    def __init__(self, letters: bytearray, longest: size, ignored: list[bytes]) -> None:
+    def __init__(self, letters: Any, longest: size, ignored: list[bytes]) -> None:
         if len(letters) != 2 * CODE_POINTS:
             raise ValueError("letters must have two bytes for each code point")
         self.letters, self.seen, self.longest = letters, memory_of(letters).data, min(longest, LONGEST_WORD)
