@@ -14,11 +14,9 @@ from wordsaw.unicode.rules import CharacterRules, bert_characters, bert_rules
 from wordsaw.unicode.steps import Precompiled, split_tail
 
 SURROGATES = (0xD800, 0xDFFF)
-# A byte-level vocabulary has no alphabet of its own, so these get the bytes: the usual marks of English,
-# and the small letters of Europe's Latin and Cyrillic scripts.
-COMMON_WITH_BPE = "’“”—–‘…«»·°àáâãäåæçèéêëìíîïñòóôõöøùúûüýßāăąćčďđēėęěğīıłńňőœřśşšţťūůűźżžșț" + "".join(
-    map(chr, range(ord("а"), ord("я") + 1))
-)
+# Under BPE only the usual marks of English have bytes. Other characters stay wide, so that words can be
+# parted round them, which gains more.
+COMMON_WITH_BPE = "’“”—–‘…"
 
 
 class Added(NamedTuple):
