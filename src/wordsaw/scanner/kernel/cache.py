@@ -41,7 +41,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.stage import is_mixed
 
 
-CACHE_BITS = declare(cython.const[size], 16)
+CACHE_BITS = declare(cython.const[size], 17)
 KEY_BYTES = declare(cython.const[size], 16)
 # A key has this in place of its last gap where the word has more pieces, and so is in the long cache.
 ELSEWHERE = declare(cython.const[u8], 0x12)

@@ -91,9 +91,8 @@ def note_openings(sieve: pointer[Sieve], tokens: Any, rules: Points) -> cython.v
         seconds[token[0]] = token[1:2] if seconds.get(token[0], token[1:2]) == token[1:2] else ""
     pairs = [first + (second or "\0") for first, second in seconds.items()]
     characters = "".join([*seconds, *seconds.values()])
-    if len(pairs) <= 3 and all(
-        [" " <= c <= "~" and rules[ord(c)] & ~(CAREFUL | TRIGGER) == ord(c) for c in characters]
-    ):
+    plain = [c for c in characters if " " <= c <= "~" and rules[ord(c)] & ~(CAREFUL | TRIGGER) == ord(c)]
+    if len(pairs) <= 3 and len(plain) == len(characters):
         openings: bytes = "".join((3 * pairs)[:3]).encode()
         memcpy(sieve.openings, cast(cython.p_char, openings), sizeof(sieve.openings))
 

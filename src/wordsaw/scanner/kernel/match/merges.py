@@ -140,7 +140,7 @@ class BpeMatcher(Matcher):
         """Of two equal pairs the later counts, as in the reference."""
         pieces: PiecesRef = address(self.pieces)
         bits: size = 4
-        while 1 << bits < count:
+        while 1 << bits < 2 * count:
             bits += 1
         entries: size = (2 << bits) + count + 2  # so that even if all overflow the last bucket, they fit
         table: Zeros = Zeros(sizeof(u64) * entries, dense=True)

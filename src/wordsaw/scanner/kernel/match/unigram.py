@@ -1,9 +1,9 @@
 """Unigram: of all ways to spell a word, the one whose scores have the highest sum.
 
-It uses `trie`, `longest`, `solo_ids`, `unknown`, `scores`, `unknown_mark`, `space_label` and `joined`. The trie
-holds the tokens backwards, and `scores` goes by its marks. The words lie end to end in a lattice, with a spare
-place before each. The trie is walked back from many places together, a character per round, which finds the
-pieces that end at each. Then each place takes the best of them.
+It uses `trie`, `longest`, `solo_ids`, `unknown`, `scores`, `unknown_mark`, `space_label` and `joined`. The
+trie holds the tokens backwards, and `scores` goes by its marks. The words lie end to end in a lattice, with a
+spare place before each. The trie is walked back from many places together, a character per round, which finds
+the pieces that end at each. Then each place takes the best of them.
 """
 
 from typing import Any
