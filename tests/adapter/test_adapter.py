@@ -235,3 +235,12 @@ def test_without_transformers_the_error_names_the_extra():
 @each_case
 def test_the_known_pitfalls(case, tmp_path):
     check(case, AutoTokenizer.from_pretrained, tmp_path)
+
+
+@pytest.mark.parametrize("model", [BERT, ROBERTA])
+def test_decoding_skips_ids_beyond_the_vocabulary(model):
+    ours, theirs = AutoTokenizer.from_pretrained(model), reference(model)
+    ids = [len(theirs), *theirs.encode("Sawing wood"), 10**6]
+    assert ours.decode(ids) == theirs.decode(ids)
+    assert ours.decode(len(theirs)) == theirs.decode(len(theirs)) == ""
+    assert ours.batch_decode([ids, ids[1:3]]) == theirs.batch_decode([ids, ids[1:3]])

@@ -243,9 +243,12 @@ class AutoTokenizer(PreTrainedTokenizerFast):
     ) -> Any:
         ids = token_ids["input_ids"] if isinstance(token_ids, dict) else token_ids
         clean_up = clean_up_tokenization_spaces
-        return self.core.decode(
-            ids, skip_special_tokens, self.clean_up_tokenization_spaces if clean_up is None else clean_up
-        )
+        clean_up = self.clean_up_tokenization_spaces if clean_up is None else clean_up
+        try:
+            return self.core.decode(ids, skip_special_tokens, clean_up)
+        except ValueError:  # transformers skips ids beyond the vocabulary, which a model may give
+            known = [id for id in (ids if isinstance(ids, list) else [ids]) if id < len(self.engine.tokens)]
+            return self.core.decode(known, skip_special_tokens, clean_up)
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
         return self.core.convert_tokens_to_string(tokens)
