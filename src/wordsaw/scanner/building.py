@@ -1,14 +1,17 @@
 """Sets up the compiled scanner for a pipeline."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from wordsaw.scanner._kernel import BpeMatcher, Matcher, RuleTable, Scanner, UnigramMatcher, WordPieceMatcher
-from wordsaw.scanner.cuts import GAP, ByteLevelCut, MetaspaceCut, PairCut, WordCut
+from wordsaw.scanner.added_tokens import AddedToken
+from wordsaw.scanner.cuts import ByteLevelCut, MetaspaceCut, PairCut, WordCut
+from wordsaw.scanner.decoding.steps import LETTER_OF_BYTE
 from wordsaw.scanner.json_fields import refuse
 from wordsaw.scanner.pipeline import Pipeline
 from wordsaw.scanner.splitters import BertSplit, ByteLevel, Metaspace
 from wordsaw.scanner.subwords import BPE, Unigram, WordPiece
+from wordsaw.scanner.templates import Template
 from wordsaw.scanner.vocabulary.mapping import vocabulary_of
 from wordsaw.unicode.rules import CharacterRules, bert_characters, bert_rules
 from wordsaw.unicode.steps import Precompiled, split_tail
@@ -19,18 +22,6 @@ SURROGATES = (0xD800, 0xDFFF)
 COMMON_WITH_BPE = "’“”—–‘…"
 
 
-class Added(NamedTuple):
-    """An added token as the scanner takes it."""
-
-    content: str
-    id: int
-    special: bool
-    normalized: bool
-    single_word: bool
-    lstrip: bool
-    rstrip: bool
-
-
 def build_matcher(pipeline: Pipeline) -> Matcher:
     """The tables and word caches of the model. Scanners that differ only in added tokens share them."""
     model, cut = pipeline.model, cut_of(pipeline)
@@ -38,9 +29,7 @@ def build_matcher(pipeline: Pipeline) -> Matcher:
         return WordPieceMatcher(model.vocab, model.unknown_id, model.prefix, model.max_word)
     if isinstance(model, Unigram):
         return UnigramMatcher(model.vocab, model.scores, model.unknown_id, cut.special)
-    from wordsaw.scanner.decoding.steps import LETTER_OF_BYTE
-
-    return BpeMatcher(model.vocab, model.merges, model.byte_ids, "".join(LETTER_OF_BYTE), COMMON_WITH_BPE)
+    return BpeMatcher(model.vocab, model.merges, model.byte_ids, LETTER_OF_BYTE, COMMON_WITH_BPE)
 
 
 def cut_of(pipeline: Pipeline) -> WordCut:
@@ -56,6 +45,7 @@ def cut_of(pipeline: Pipeline) -> WordCut:
         case Unigram(), (*splitters, Metaspace() as step), 1 if _is_symbol(step.replacement):
             has_charsmap = any(isinstance(normalizer, Precompiled) for normalizer in pipeline.normalizers)
             steps, tail = split_tail(pipeline.normalizers)
+            # The scheme "first" goes by a word's offset, which such steps beside a character map can move.
             shifts_first_word = has_charsmap and (splitters or len(steps) > 1 or tail.strip_left)
             if not (shifts_first_word and step.prepend_scheme == "first"):
                 return MetaspaceCut(splitters, step, has_charsmap)
@@ -75,45 +65,48 @@ def _refuse_steps(pipeline: Pipeline) -> NoReturn:
 
 def build_scanner(pipeline: Pipeline, matcher: Matcher) -> Scanner:
     """A scanner that never changes after this, so that threads may share it."""
-    cut, single = cut_of(pipeline), pipeline.templates.single
+    cut = cut_of(pipeline)
     if isinstance(pipeline.model, WordPiece) and pipeline.switches:
-        scanner = _new_scanner(matcher, bert_rules(pipeline.switches), cut, (), single.before, single.after)
+        scanner = _new_scanner(matcher, bert_rules(pipeline.switches), cut, pipeline.templates.single)
     else:
         scanner = _normalizing_scanner(pipeline, matcher, cut)
-    added = [Added(id=number, **token.fields()) for number, token in pipeline.added.items() if token.content]
-    _add(scanner, added, pipeline.never_split, cut, split_tail(pipeline.normalizers)[1].strip_left)
+    added = [(number, token) for number, token in pipeline.added.items() if token.content]
+    _, tail = split_tail(pipeline.normalizers)
+    _set_tokens(scanner, cut, added, pipeline.never_split, strips_left=tail.strip_left)
     return scanner
 
 
 def build_splitter(
     rules: CharacterRules,
+    *,
     kept: Iterable[str],
     never_split: Iterable[str],
     keep_whitespace: bool,
     digits: Sequence[int],
 ) -> Scanner:
     """A scanner with no vocabulary. The `kept` tokens stay whole, and with `digits` so does "[unused1]"."""
-    scanner = _new_scanner(WordPieceMatcher(vocabulary_of([]), 0, "##", 100), rules, WordCut(), (), (), ())
-    _add(
-        scanner, [Added(token, 0, True, False, False, False, False) for token in kept], never_split, WordCut()
-    )
+    matcher, cut = WordPieceMatcher(vocabulary_of([]), unknown=0, prefix="##", max_word=100), WordCut()
+    scanner = _new_scanner(matcher, rules, cut, Template())
+    _set_tokens(scanner, cut, [(0, AddedToken(token, special=True)) for token in kept], never_split)
     scanner.set_word_options(keep_whitespace, digits)
     return scanner
 
 
 def _new_scanner(
-    matcher: Matcher,
-    rules: CharacterRules,
-    cut: WordCut,
-    careful: Sequence[int],
-    before: Sequence[int],
-    after: Sequence[int],
+    matcher: Matcher, rules: CharacterRules, cut: WordCut, template: Template, careful: Sequence[int] = ()
 ) -> Scanner:
-    table = RuleTable(rules, cut, cut.special + matcher.common.replace(cut.special, ""), careful)
-    scanner = Scanner(matcher, table, bert_characters()["space"], before, after)
+    table = _rule_table(matcher, rules, cut, careful)
+    scanner = Scanner(matcher, table, bert_characters()["space"], template.before, template.after)
     if isinstance(cut, PairCut):
         scanner.set_cut(cut, cut.pair_flags(table.kinds))
     return scanner
+
+
+def _rule_table(
+    matcher: Matcher, rules: CharacterRules, cut: WordCut, careful: Sequence[int] = ()
+) -> RuleTable:
+    """The cut's special character is the first to get a byte of its own, and then the commonest ones."""
+    return RuleTable(rules, cut, cut.special + matcher.common.replace(cut.special, ""), careful)
 
 
 def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: WordCut) -> Scanner:
@@ -121,8 +114,7 @@ def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: WordCut) -> 
     from wordsaw.unicode.classes import characters_in
     from wordsaw.unicode.normalization import normalization
 
-    reads_as_space = cut.special if isinstance(cut, MetaspaceCut) and not cut.spaces_are_prefixes else ""
-    steps, tail = split_tail(pipeline.normalizers, " " + reads_as_space * (cut.space_byte != GAP))
+    steps, tail = split_tail(pipeline.normalizers, cut.spaces)
     try:
         normal = normalization(steps)
     except ValueError as error:
@@ -136,39 +128,45 @@ def _normalizing_scanner(pipeline: Pipeline, matcher: Matcher, cut: WordCut) -> 
     rules = unmapped._replace(
         mappings=normal.mappings + unmapped.mappings, removed=[*normal.removed, *unmapped.removed]
     )
-    single = pipeline.templates.single
-    scanner = _new_scanner(matcher, rules, cut, normal.careful, single.before, single.after)
+    scanner = _new_scanner(matcher, rules, cut, pipeline.templates.single, normal.careful)
     if normal.careful:
-        common = cut.special + matcher.common.replace(cut.special, "")
-        scanner.set_chain(normal.chain, RuleTable(unmapped, cut, common))
+        scanner.set_chain(normal.chain, _rule_table(matcher, unmapped, cut))
     scanner.set_tail(*tail)
     return scanner
 
 
-def _add(
-    scanner: Scanner, added: list[Added], never_split: Iterable[str], cut: WordCut, strips_left: bool = False
+def _set_tokens(
+    scanner: Scanner,
+    cut: WordCut,
+    added: list[tuple[int, AddedToken]],
+    never_split: Iterable[str],
+    strips_left: bool = False,
 ) -> None:
+    """Have the scanner find the `added` tokens, given with their ids, and keep some words whole."""
+    tokens = [token for _, token in added]
+    scanner.set_added(added, bert_characters()["word"] if any(token.single_word for token in tokens) else ())
+    raw = {token.content: place for place, token in enumerate(tokens) if not token.normalized}
     unsplit = [word for word in never_split if word.split() == [word]]
-    scanner.set_added(added, bert_characters()["word"] if any(token.single_word for token in added) else ())
-    raw = {token.content: place for place, token in enumerate(added) if not token.normalized}
     scanner.match_raw(raw, unsplit)
-    normalized = [(place, token) for place, token in enumerate(added) if token.normalized]
+
+    normalized = [(place, token) for place, token in enumerate(tokens) if token.normalized]
     # The reference puts spaces round ideographs. Only a token that looks at its neighbours can tell.
     padded = any(_sees_neighbours(scanner, token) for _, token in normalized)
     patterns = {scanner.normalize(token.content, padded): place for place, token in reversed(normalized)}
     patterns.pop("", None)
     if patterns:
         scanner.match_normalized(patterns, padded)
-    matched = "".join([*raw, *unsplit, *(token.content for _, token in normalized)])
-    takes_spaces = cut.space_byte != GAP and (strips_left or any(token.rstrip for token in added))
+
+    # A long text is scanned in parts. It may be broken only where no match can reach across.
+    matched = "".join([*unsplit, *(token.content for token in tokens)])
+    holds_space = any(map(str.isspace, matched + "".join(patterns) if cut.by_pairs else matched))
+    takes_spaces = cut.keeps_spaces and (strips_left or any(token.rstrip for token in tokens))
     scanner.allow_breaks(
-        at_space=cut.ends_words_at_space
-        and not takes_spaces
-        and not any(map(str.isspace, matched + "".join(patterns) * cut.by_pairs)),
-        at_ideograph=scanner.normalize(matched) == scanner.normalize(matched, False),
+        at_space=cut.ends_words_at_space and not (holds_space or takes_spaces),
+        at_ideograph=scanner.normalize(matched) == scanner.normalize(matched, pad_ideographs=False),
     )
 
 
-def _sees_neighbours(scanner: Scanner, token: Added) -> bool:
-    normal = scanner.normalize(token.content, False)
+def _sees_neighbours(scanner: Scanner, token: AddedToken) -> bool:
+    normal = scanner.normalize(token.content, pad_ideographs=False)
     return token.single_word or token.lstrip or token.rstrip or normal != normal.strip()

@@ -42,13 +42,20 @@ class Kind(NamedTuple):
 class WordCut:
     """A way to cut words. This one is BERT's, which has its own vector loop. The others go by pairs."""
 
-    by_pairs = prefix_at_origin = spaces_are_prefixes = False
+    by_pairs = False
+    prefix_at_origin = False  # only a word at offset 0 of the text gets the prefix
+    spaces_are_prefixes = False  # white space is dropped, and one space before a word serves as its prefix
     classes: Sequence[tuple[int, Sequence[int]]] = ()  # a bit, and the ranges of characters that have it
     gaps: Sequence[int] = ()  # ranges that are part of no word
     space_byte = GAP  # of white space
     prefix_byte = 0  # of a space that is put before a word, if any is
-    special = ""
+    special = ""  # the one character that has a rule of its own
+    spaces = " "  # the characters that it takes for a space
     ends_words_at_space = True
+
+    @property
+    def keeps_spaces(self) -> bool:
+        return self.space_byte != GAP
 
 
 class PairCut(WordCut):
@@ -85,6 +92,7 @@ class PairCut(WordCut):
         return b"".join([rows[number] for number in numbers])
 
     def flags(self, before: Kind, kind: Kind) -> int:
+        """The verdict on a character of this `kind` after one of the kind `before`: a sum of `PAIR_FLAGS`."""
         if kind.byte == GAP:
             return 0
         if kind.byte in MARKERS or before.byte in (*MARKERS, GAP, RESUMED):
@@ -124,6 +132,8 @@ class MetaspaceCut(PairCut):
         self.prefix_at_origin = self.scheme == "first" and not has_charsmap
         if self.space_byte == GAP and self.scheme == "always":
             self.space_byte, self.spaces_are_prefixes = SPACE, True
+        elif self.keeps_spaces:
+            self.spaces += self.special
         if self.scheme != "never":
             self.prefix_byte = SPACE if self.spaces_are_prefixes or not splitters else INSERTED
 

@@ -1,13 +1,12 @@
 """A pipeline with the tables built from it: all that the other layers use of a tokenizer."""
 
-from array import array
 from collections.abc import Callable, Iterable
 from functools import partial
+from operator import index
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordsaw.columns.ragged import ID_LANES, WORD_LANES, Ragged, RaggedWords
-from wordsaw.columns.texts import Texts, TextsLike
-from wordsaw.columns.threads import Kernel, run, thread_count
+from wordsaw.advice import OptionError
+from wordsaw.checks import one_of
 from wordsaw.scanner._kernel import Scanner, scan_few
 from wordsaw.scanner.added_tokens import WHITE_SPACE
 from wordsaw.scanner.building import build_matcher, build_scanner
@@ -15,8 +14,13 @@ from wordsaw.scanner.pipeline import Pipeline
 from wordsaw.scanner.subwords import Unigram
 
 if TYPE_CHECKING:
+    from array import array
     from functools import cached_property as cached
 
+    from wordsaw.columns.ragged import RaggedWords
+    from wordsaw.columns.texts import Texts, TextsLike
+    from wordsaw.columns.threads import Kernel
+    from wordsaw.scanner.columns import ColumnScanner
     from wordsaw.scanner.decoding.decoder import Decoder
 else:
 
@@ -34,10 +38,6 @@ else:
 
 
 __all__ = ["Engine", "ScanOptions", "Tokens", "blanks_of", "cached", "word_kernel"]
-
-_TOKEN_LANES = (*ID_LANES, (8, -1), (4, -1))
-_COUNT_LANES = ((4, -1), (8, -1))
-_new_tuple = tuple.__new__  # which spares the frame of a named tuple's own
 
 
 class ScanOptions(NamedTuple):
@@ -71,13 +71,18 @@ class Engine:
     """
 
     def __init__(self, pipeline: Pipeline, earlier: "Engine | None" = None) -> None:
-        self.pipeline, self.templates = pipeline, pipeline.templates
+        self.pipeline, self.templates, self.vocab = pipeline, pipeline.templates, pipeline.model.vocab
         self.matcher: Any = earlier.matcher if earlier else build_matcher(pipeline)
         self.scanner = build_scanner(pipeline, self.matcher)
         #: `encode(text, add_special, split_special)` gives the ids of one text.
         self.encode: Callable[[str, bool, bool], list[int]] = self.scanner.encode
+        #: `scan_few(texts, options)` is `scan` for a list of a few `str`, and gives None for all else.
+        self.scan_few: Callable[[object, ScanOptions], Tokens | None] = partial(
+            scan_few, self.scanner, Tokens
+        )
         self.normalize: Callable[[str], str] = self.scanner.normalize
         self.added_ids = {token.content: number for number, token in pipeline.added.items()}
+        self.known_ids = dict(self.added_ids)  # and those that `vocab.ids_of` has found
         self.unknown_id = pipeline.model.unknown_id
         if self.unknown_id is None and "unk_token" in pipeline.roles:
             self.unknown_id = self.id_of(pipeline.roles["unk_token"])
@@ -85,42 +90,32 @@ class Engine:
         self.plans: dict[object, Any] = {}  # where calls keep what they make of their keywords
 
     def scan(
-        self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
+        self, texts: "TextsLike | Texts", options: ScanOptions = PLAIN, threads: int | None = None
     ) -> Tokens:
         """The tokens of each text. A null has none. Spans are not trimmed."""
-        if (threads is None or thread_count(threads)) and (
-            few := scan_few(self.scanner, texts, options, False)
-        ):
-            return _new_tuple(Tokens, few)
-        kernel = partial(self.scanner.scan_block, (*options, False, False))
-        return Tokens(*run(kernel, Texts(texts), _TOKEN_LANES, threads))
+        return Tokens(*self.columns.tokens(texts, options, threads))
 
-    def encode_batch(self, texts: TextsLike, options: ScanOptions, threads: int | None = None) -> Ragged[int]:
-        """The ids of each text. A null stays a null."""
-        if threads is None and (few := scan_few(self.scanner, texts, options, False)):
-            return Ragged(few[0], few[1])
-        column = Texts(texts)
-        tokens = self.scan(column, options, threads)
-        return Ragged(tokens.ids, tokens.row_splits, column.null_rows())
+    def limited(self, options: ScanOptions, max_length: int, truncation_side: str) -> ScanOptions:
+        """`options` for rows of at most `max_length` tokens, which counts the special ones."""
+        special = self.templates.single.size if options.add_special else 0
+        if index(max_length) < special:
+            raise OptionError(
+                f"max_length is {max_length}, but the special tokens alone take {special}. Raise it."
+            )
+        keep_end = one_of(("right", "left"), "truncation_side", truncation_side) == "left"
+        return options._replace(limit=min(index(max_length), 1 << 60) - special, keep_end=keep_end)
 
     def count(
-        self, texts: TextsLike | Texts, options: ScanOptions = PLAIN, threads: int | None = None
+        self, texts: "TextsLike | Texts", options: ScanOptions = PLAIN, threads: int | None = None
     ) -> Any:
         """The number of tokens in each text, as int64. A null is an error."""
-        if (threads is None or thread_count(threads)) and (
-            few := scan_few(self.scanner, texts, options, True)
-        ):
-            return few
-        kernel = partial(self.scanner.scan_block, (*options, True, False))
-        return run(kernel, Texts(texts).without_nulls(), _COUNT_LANES, threads)[1]
+        return self.columns.counts(texts, options, threads)
 
     def basic_tokens(
-        self, texts: TextsLike, split_special: bool = False, threads: int | None = None
-    ) -> RaggedWords:
+        self, texts: "TextsLike", split_special: bool = False, threads: int | None = None
+    ) -> "RaggedWords":
         """Each text normalised and split into words."""
-        column = Texts(texts)
-        utf8, ends, splits = run(word_kernel(self.scanner, False, split_special), column, WORD_LANES, threads)
-        return RaggedWords(utf8, ends, splits, column.null_rows())
+        return self.columns.words(texts, ScanOptions(split_special=split_special), threads)
 
     def join(self, tokens: Iterable[str]) -> str:
         """The text that these tokens decode to."""
@@ -130,7 +125,7 @@ class Engine:
 
     def id_of(self, token: str) -> int | None:
         number = self.added_ids.get(token)
-        return self.pipeline.model.vocab.get(token) if number is None else number
+        return self.vocab.get(token) if number is None else number
 
     def role_id(self, role: str) -> int | None:
         token = self.pipeline.roles.get(role)
@@ -142,7 +137,12 @@ class Engine:
     @property
     def next_id(self) -> int:
         """One more than the highest id."""
-        return max(self.pipeline.model.vocab.end, max(self.pipeline.added, default=-1) + 1)
+        return max(self.vocab.end, max(self.pipeline.added, default=-1) + 1)
+
+    @cached
+    def size(self) -> int:
+        """The number of tokens, added ones too."""
+        return len(self.vocab) + sum(token not in self.vocab for token in self.added_ids)
 
     @cached
     def tokens(self) -> list[str | None]:
@@ -155,6 +155,12 @@ class Engine:
         for token, number in self.added_ids.items():
             tokens[number] = token
         return tokens
+
+    @cached
+    def columns(self) -> "ColumnScanner":
+        from wordsaw.scanner.columns import ColumnScanner
+
+        return ColumnScanner(self.scanner)
 
     @cached
     def decoder(self) -> "Decoder":
@@ -179,6 +185,8 @@ class Engine:
     @cached
     def blanks(self) -> "array[int]":
         """For each id, the spaces at the start of its token, and those at its end."""
+        from array import array
+
         return array("i", [count for token in self.tokens for count in blanks_of(token or "")])
 
     @cached
@@ -197,7 +205,6 @@ def blanks_of(token: str) -> tuple[int, int]:
     return len(token) - len(spaced.lstrip(WHITE_SPACE)), len(token) - len(spaced.rstrip(WHITE_SPACE))
 
 
-def word_kernel(scanner: Scanner, spans: bool, split_special: bool = False) -> Kernel:
+def word_kernel(scanner: Scanner, spans: bool) -> "Kernel":
     """Fills the lanes of `RaggedWords` with the words that the model would get, and then their spans."""
-    options = ScanOptions(split_special=split_special, spans=spans)
-    return partial(scanner.scan_block, (*options, False, True))
+    return partial(scanner.scan_block, ScanOptions(spans=spans), False, True)

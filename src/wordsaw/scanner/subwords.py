@@ -1,6 +1,5 @@
 """The ways to spell a word in the pieces of a vocabulary: the `model` of tokenizer.json."""
 
-from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -164,6 +163,8 @@ def _read_unigram(model: Fields, pieces: TokenList | None) -> Unigram:
 
 
 def unigram_of(tokens: TokenList, scores: Sequence[float], unknown_id: int, origin: str) -> Unigram:
+    from array import array
+
     if not unknown_id < len(tokens):
         raise ValueError(
             f"{origin}: the unknown piece has the id {unknown_id}, but there are {len(tokens)} pieces"

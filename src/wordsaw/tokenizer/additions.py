@@ -1,10 +1,19 @@
-"""Gives ids to added tokens."""
+"""Gives ids and roles to added tokens."""
 
-from collections.abc import Mapping
+import os
+from _thread import allocate_lock
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-from wordsaw.scanner.added_tokens import FLAGS, AddedToken
+from wordsaw.scanner.added_tokens import FLAGS, ROLES, AddedToken
+from wordsaw.scanner.pipeline import Pipeline
 from wordsaw.scanner.vocabulary.mapping import ID_LIMIT, Vocabulary
+
+CHANGING = allocate_lock()  # so that two threads that add tokens do not undo each other's work
+if hasattr(os, "register_at_fork"):  # a child must not inherit it in the middle of a change
+    os.register_at_fork(
+        before=CHANGING.acquire, after_in_parent=CHANGING.release, after_in_child=CHANGING.release
+    )
 
 
 def as_added(token: Any, special: bool = False) -> AddedToken:
@@ -19,6 +28,48 @@ def as_added(token: Any, special: bool = False) -> AddedToken:
         finally:
             token.special = False
     return AddedToken(token.content, **{flag: bool(getattr(token, flag)) for flag in FLAGS})
+
+
+def read_roles(
+    by_role: Mapping[str, Any], own_roles: Container[str]
+) -> tuple[list[AddedToken], dict[str, str | None], list[str]]:
+    """From the argument of `add_special_tokens`: all its tokens, their roles, and those that have none."""
+    if not isinstance(by_role, Mapping):
+        raise TypeError("expected a mapping from roles to tokens. For a list, use add_tokens(tokens, True).")
+    tokens: list[AddedToken] = []
+    roles: dict[str, str | None] = {}
+    extra: list[str] = []
+    for role, value in by_role.items():
+        if role in ("extra_special_tokens", "additional_special_tokens"):
+            if not isinstance(value, (list, tuple)):
+                raise ValueError(f"{role} must be a list of tokens, not {type(value).__name__}")
+            listed = [as_added(token, special=True) for token in value]
+            tokens += listed
+            extra += [token.content for token in listed]
+        elif role in ROLES or role in own_roles:
+            tokens.append(as_added(value, special=True))
+            roles[role] = tokens[-1].content
+        else:
+            raise ValueError(f"{role!r} is no role. Use extra_special_tokens or one of {', '.join(ROLES)}.")
+    return tokens, roles, extra
+
+
+def with_tokens(
+    old: Pipeline,
+    tokens: list[AddedToken],
+    roles: dict[str, str | None],
+    extra: Iterable[str],
+    keep_extra: bool,
+) -> tuple[Pipeline, int]:
+    """The pipeline after `Tokenizer.change_tokens`, and how many tokens were added or changed."""
+    additions = Additions(old.model.vocab, old.added)
+    changed = sum(additions.add(token) for token in tokens)
+    new = old._replace(
+        added=additions.added,
+        roles={role: token for role, token in {**old.roles, **roles}.items() if token},
+        extra_special=tuple(dict.fromkeys([*(old.extra_special if keep_extra else ()), *extra])),
+    )
+    return new, changed
 
 
 class Additions:

@@ -170,4 +170,10 @@ def _scanner(
     lower_case: bool, keep_whitespace: bool, preserve: bool, never_split: tuple[str, ...]
 ) -> Scanner:
     kept, digits = (PRESERVED, basic_characters()["digits"]) if preserve else ((), ())
-    return build_splitter(basic_rules(lower_case), kept, never_split, keep_whitespace, digits)
+    return build_splitter(
+        basic_rules(lower_case),
+        kept=kept,
+        never_split=never_split,
+        keep_whitespace=keep_whitespace,
+        digits=digits,
+    )

@@ -1,17 +1,20 @@
 """The attributes of a tokenizer for its special tokens, such as `pad_token` and `pad_token_id`."""
 
-from typing import Any, Protocol
+from __future__ import annotations
 
-from wordsaw.scanner.added_tokens import AddedToken
-from wordsaw.scanner.engine import Engine
+from typing import TYPE_CHECKING, Any, Protocol
+
 from wordsaw.tokenizer.additions import as_added
 
+if TYPE_CHECKING:
+    from wordsaw.scanner.added_tokens import AddedToken
+    from wordsaw.scanner.engine import Engine
 
-class HasRoles(Protocol):
-    @property
-    def engine(self) -> Engine: ...
-    def change_tokens(self, tokens: list[AddedToken], roles: dict[str, str | None]) -> int: ...
-    def convert_ids_to_tokens(self, ids: int) -> Any: ...
+    class HasRoles(Protocol):
+        @property
+        def engine(self) -> Engine: ...
+        def change_tokens(self, tokens: list[AddedToken], roles: dict[str, str | None]) -> int: ...
+        def convert_ids_to_tokens(self, ids: int) -> Any: ...
 
 
 class RoleToken:

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-from _thread import allocate_lock
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, Unpack, overload
 
-from wordsaw.advice import OptionError
-from wordsaw.checks import one_of
+from wordsaw.checks import at_least
 from wordsaw.columns.forms import column_form
-from wordsaw.columns.ragged import Ragged, view
-from wordsaw.columns.threads import thread_count
 from wordsaw.hub import HUB_OPTIONS, ModelFiles
 from wordsaw.scanner._kernel import CompiledEncode
 from wordsaw.scanner.added_tokens import ROLES, AddedToken
@@ -21,7 +17,7 @@ from wordsaw.scanner.json_fields import checked_version
 from wordsaw.scanner.pipeline import Pipeline
 from wordsaw.scanner.subwords import WordPiece
 from wordsaw.scanner.vocabulary._kernel import tokens_of
-from wordsaw.tokenizer.additions import Additions, as_added
+from wordsaw.tokenizer.additions import CHANGING, as_added, read_roles, with_tokens
 from wordsaw.tokenizer.files.loading import load
 from wordsaw.tokenizer.roles import RoleId, RoleToken
 
@@ -31,6 +27,7 @@ if TYPE_CHECKING:
 
     from wordsaw.batches.batch import Batch
     from wordsaw.batches.options import CallKeywords, EncodeKeywords, Padding, SideName
+    from wordsaw.columns.ragged import Ragged
     from wordsaw.columns.texts import TextsLike
     from wordsaw.tokenizer.keywords import (
         CallTexts,
@@ -53,12 +50,6 @@ CALL_DEFAULTS = (
 )
 #: The options by `add_special_tokens` and `split_special_tokens`. To make them takes as long as a short scan.
 WHOLE_TEXTS = [[ScanOptions(add, split) for split in (False, True)] for add in (False, True)]
-
-_changing = allocate_lock()  # so that two threads that add tokens do not undo each other's work
-if hasattr(os, "register_at_fork"):  # a child must not inherit it in the middle of a change
-    os.register_at_fork(
-        before=_changing.acquire, after_in_parent=_changing.release, after_in_child=_changing.release
-    )
 
 
 def _encode_call(*arguments: Any) -> Batch:
@@ -225,7 +216,10 @@ class Tokenizer(CompiledEncode):
     def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False) -> list[str]:
         """The pieces of one text, or of a pair."""
         engine = self.engine
-        ids = self._encode(engine, text, pair, add_special_tokens)
+        if pair is None:
+            ids = engine.encode(text, add_special_tokens, self.split_special_tokens)
+        else:
+            ids = self._encode(engine, text, pair, add_special_tokens)
         if isinstance(engine.pipeline.model, WordPiece) or engine.respelled_ids.isdisjoint(ids):
             return tokens_of(ids, engine.tokens)
         return _encode_call(engine, self, text, pair, {"add_special_tokens": add_special_tokens}).tokens()
@@ -242,18 +236,10 @@ class Tokenizer(CompiledEncode):
         `max_length`, which counts the special tokens, cuts each row on the `truncation_side`.
         """
         engine = self.engine
-        options = WHOLE_TEXTS[bool(add_special_tokens)][self.split_special_tokens]
+        options = WHOLE_TEXTS[1 if add_special_tokens else 0][self.split_special_tokens]
         if max_length is not None:
-            special = engine.templates.single.size if add_special_tokens else 0
-            if index(max_length) < special:
-                raise OptionError(
-                    f"max_length is {max_length}, but the special tokens alone take {special}. Raise it."
-                )
-            side = one_of(("right", "left"), "truncation_side", self.truncation_side)
-            options = options._replace(
-                limit=min(index(max_length), 1 << 60) - special, keep_end=side == "left"
-            )
-        return engine.encode_batch(texts, options, threads)
+            options = engine.limited(options, max_length, self.truncation_side)
+        return engine.columns.ids(texts, options, threads)
 
     @overload
     def count(self, texts: str, add_special_tokens: bool = True, threads: int | None = None) -> int: ...  # type: ignore[overload-overlap]
@@ -268,9 +254,10 @@ class Tokenizer(CompiledEncode):
         """The number of tokens in each text, as an array. One `str` gives one number."""
         if isinstance(texts, str) and threads is None and len(texts) < 1 << 16:
             return len(self.engine.encode(texts, add_special_tokens, self.split_special_tokens))
-        options = WHOLE_TEXTS[bool(add_special_tokens)][self.split_special_tokens]
-        counts = self.engine.count([texts] if isinstance(texts, str) else texts, options, threads)
-        return memoryview(counts).cast("q")[0] if isinstance(texts, str) else view(counts, "int64")
+        options = WHOLE_TEXTS[1 if add_special_tokens else 0][self.split_special_tokens]
+        if isinstance(texts, str):
+            return memoryview(self.engine.count([texts], options, threads)).cast("q")[0]
+        return self.engine.columns.count_array(texts, options, threads)
 
     @overload
     def words(self, text: str, threads: int | None = None) -> list[str]: ...  # type: ignore[overload-overlap]
@@ -282,7 +269,7 @@ class Tokenizer(CompiledEncode):
         if not isinstance(text, str):
             return self.engine.basic_tokens(text, self.split_special_tokens, threads)
         if threads is not None:
-            thread_count(threads)
+            at_least(1, "threads", threads)
         words: list[str] = self.engine.scanner.words(text, self.split_special_tokens)
         return words
 
@@ -417,18 +404,15 @@ class Tokenizer(CompiledEncode):
     @property
     def vocab_size(self) -> int:
         """The size of the vocabulary without added tokens. `len(tok)` counts those too."""
-        return len(self.engine.pipeline.model.vocab)
+        return len(self.engine.vocab)
 
     def __len__(self) -> int:
-        engine = self.engine
-        return len(engine.pipeline.model.vocab) + sum(
-            token not in engine.pipeline.model.vocab for token in engine.added_ids
-        )
+        return self.engine.size
 
     def get_vocab(self) -> dict[str, int]:
         """A new mapping from all tokens, added ones too, to their ids."""
         engine = self.engine
-        return engine.pipeline.model.vocab.to_dict() | engine.added_ids
+        return engine.vocab.to_dict() | engine.added_ids
 
     @property
     def added_tokens_decoder(self) -> dict[int, AddedToken]:
@@ -470,8 +454,8 @@ class Tokenizer(CompiledEncode):
         """The id of a token, or of each. A string that is no token gets the id of the unknown token."""
         engine = self.engine
         if isinstance(tokens, str):
-            return engine.pipeline.model.vocab.ids_of((tokens,), engine.added_ids, engine.unknown_id)[0]
-        return engine.pipeline.model.vocab.ids_of(tokens, engine.added_ids, engine.unknown_id)
+            return engine.vocab.ids_of((tokens,), engine.known_ids, engine.unknown_id)[0]
+        return engine.vocab.ids_of(tokens, engine.known_ids, engine.unknown_id)
 
     @overload
     def convert_ids_to_tokens(
@@ -509,27 +493,7 @@ class Tokenizer(CompiledEncode):
 
         Return how many were added or changed. The ids round each text stay as they were loaded.
         """
-        if not isinstance(special_tokens_dict, Mapping):
-            raise TypeError(
-                "expected a mapping from roles to tokens. For a list, use add_tokens(tokens, True)."
-            )
-        tokens: list[AddedToken] = []
-        roles: dict[str, str | None] = {}
-        extra: list[str] = []
-        for role, value in special_tokens_dict.items():
-            if role in ("extra_special_tokens", "additional_special_tokens"):
-                if not isinstance(value, (list, tuple)):
-                    raise ValueError(f"{role} must be a list of tokens, not {type(value).__name__}")
-                listed = [as_added(token, special=True) for token in value]
-                tokens += listed
-                extra += [token.content for token in listed]
-            elif role in ROLES or role in self.engine.pipeline.roles:
-                tokens.append(as_added(value, special=True))
-                roles[role] = tokens[-1].content
-            else:
-                raise ValueError(
-                    f"{role!r} is no role. Use extra_special_tokens or one of {', '.join(ROLES)}."
-                )
+        tokens, roles, extra = read_roles(special_tokens_dict, self.engine.pipeline.roles)
         return self.change_tokens(
             tokens, roles, extra, keep_extra=not (replace_extra_special_tokens and extra)
         )
@@ -542,17 +506,10 @@ class Tokenizer(CompiledEncode):
         keep_extra: bool = True,
     ) -> int:
         """Add `tokens`, set or clear `roles`, and list `extra` special tokens, all at once and unchecked."""
-        with _changing:
+        with CHANGING:
             engine = self.engine
-            old = engine.pipeline
-            additions = Additions(old.model.vocab, old.added)
-            changed = sum(additions.add(token) for token in tokens)
-            pipeline = old._replace(
-                added=additions.added,
-                roles={role: token for role, token in {**old.roles, **roles}.items() if token},
-                extra_special=tuple(dict.fromkeys([*(old.extra_special if keep_extra else ()), *extra])),
-            )
-            if pipeline != old:
+            pipeline, changed = with_tokens(engine.pipeline, tokens, roles, extra, keep_extra)
+            if pipeline != engine.pipeline:
                 self.engine = Engine(pipeline, engine)
         return changed
 

@@ -7,7 +7,6 @@
 {'type': 'Lowercase'}
 """
 
-from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -147,6 +146,8 @@ class Precompiled(Step):
         super().__init__(bytes(charsmap))
 
     def to_json(self) -> dict[str, Any]:
+        from binascii import b2a_base64
+
         text = b2a_base64(self.charsmap, newline=False).decode()
         return {"type": "Precompiled", "precompiled_charsmap": text}
 
@@ -247,6 +248,8 @@ def _read_step(fields: dict[str, Any]) -> Step:
         case "Strip":
             return Strip(_field(fields, "strip_left", bool), _field(fields, "strip_right", bool))
         case "Precompiled":
+            from binascii import a2b_base64
+
             text = _field(fields, "precompiled_charsmap", str)
             try:
                 return Precompiled(a2b_base64(text))

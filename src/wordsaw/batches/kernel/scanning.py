@@ -39,7 +39,7 @@ def scan_rows(engine: Any, plan: CallPlan, samples: Samples, trimmed: Any) -> Ba
 @cfunc
 @inline
 def scan_side(engine: Any, plan: CallPlan, texts: Any, trimmed: Any) -> Any:
-    tokens = engine.scan(texts, plan.scanning, plan.threads)
+    tokens = engine.scan_few(texts, plan.scanning) or engine.scan(texts, plan.scanning, plan.threads)
     if plan.aligned and engine.templates.trim_offsets:
         tokens = trimmed(engine, texts, tokens)
     return join_items(tokens, texts.counts) if plan.in_words else tokens

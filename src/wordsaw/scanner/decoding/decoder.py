@@ -15,16 +15,18 @@ def join_tokens(tokens: Iterable[str], pipeline: Pipeline) -> str:
     if isinstance(tokens, str):
         raise TypeError("expected several tokens but got one str. Put it in a list.")
     step, texts, pieces = pipeline.decoder, _added_as_text(pipeline), []
+    spell, following = step.opening, step.following
     for position, token in enumerate(tokens):
         if not isinstance(token, str):
             raise TypeError(f"token {position} is {type(token).__name__}, not str. For ids, use decode.")
-        pieces.append(texts.get(token) or (step.following(token) if position else step.opening(token)))
-    return of_bytes("".join(pieces)) if step == ByteLevelDecoder() else "".join(pieces)
+        pieces.append(texts[token] if token in texts else spell(token))
+        spell = following
+    return of_bytes("".join(pieces)) if isinstance(step, ByteLevelDecoder) else "".join(pieces)
 
 
 def _added_as_text(pipeline: Pipeline) -> dict[str, str]:
     """Beside a byte-level vocabulary, an added token is plain text, and this has the bytes of each."""
-    added = pipeline.added.values() if pipeline.decoder == ByteLevelDecoder() else ()
+    added = pipeline.added.values() if isinstance(pipeline.decoder, ByteLevelDecoder) else ()
     return {
         token.content: as_bytes(token.content) for token in added if token.content not in pipeline.model.vocab
     }
@@ -45,7 +47,10 @@ class Decoder:
 
     def __init__(self, tokens: list[str | None], pipeline: Pipeline) -> None:
         step, texts = pipeline.decoder, _added_as_text(pipeline)
-        self.in_bytes, self.may_clean = step == ByteLevelDecoder(), not isinstance(pipeline.model, BPE)
+        self.in_bytes, self.may_clean = (
+            isinstance(step, ByteLevelDecoder),
+            not isinstance(pipeline.model, BPE),
+        )
         opening = [token and (texts.get(token) or step.opening(token)) for token in tokens]
         following = opening if self.in_bytes else [t if t is None else step.following(t) for t in tokens]
         self.joiner = Joiner(

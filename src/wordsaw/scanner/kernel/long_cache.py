@@ -195,10 +195,10 @@ def record_word(stage: StageRef, word: MissRef) -> Vector:
 
 
 @cfunc
-def new_long_cache(owners: Any) -> LongCache:
+def new_long_cache(owners: Any, dense: cython.bint) -> LongCache:
     cache = declare(LongCache)
     cache.index = cast(Positions, allocate(owners, sizeof(u32) << INDEX_BITS))
-    records: Zeros = Zeros(RECORD_BYTES, dense=True)
+    records: Zeros = Zeros(RECORD_BYTES, dense)
     owners.append(records)
     cache.records, cache.used = records.data, CACHE_LINE
     cast(Points, cache.records + sizeof(Spelling))[0] = BARRIER

@@ -24,8 +24,11 @@ class Zeros:
     data: Bytes
 
     def __init__(self, length: size, dense: cython.bint = False) -> None:
-        """A `dense` table is read all over, so it gains from huge pages."""
-        huge: cython.bint = dense and 4 * length >= HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE")
+        """A `dense` table is read all over, so it gains from huge pages.
+
+        A virtual machine can take 5 ms to hand one out, so a table gets them only if it fills half of one.
+        """
+        huge: cython.bint = dense and 2 * length >= HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE")
         try:
             self.pages = mmap.mmap(-1, length + (2 * HUGE_PAGE if huge else 1), access=mmap.ACCESS_COPY)
         except OSError as error:

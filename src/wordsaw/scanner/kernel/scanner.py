@@ -4,6 +4,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, inline, nogil, pointer, sizeof
+from cython.cimports.cpython.tuple import PyTuple_Size
 from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 
 if not cython.compiled:
@@ -11,7 +12,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import i32, i64, memory_of, size, u32
     from wordsaw.columns.kernel.objects import integer_list, string_list
     from wordsaw.scanner.kernel.blocks import learn_ascii
-    from wordsaw.scanner.kernel.characters import CAREFUL, GAP, TRIGGER
+    from wordsaw.scanner.kernel.characters import CAREFUL, TRIGGER
     from wordsaw.scanner.kernel.cursor import open_cursor
     from wordsaw.scanner.kernel.fill import stage_with_care
     from wordsaw.scanner.kernel.layout import NO_LIMIT, AddedEntry, Scan, ScanRef, Tables, TablesRef
@@ -48,6 +49,20 @@ def new_scan(tables: TablesRef, workspace: Workspace, job: JobRef) -> Scan:
 
 @cfunc
 @inline
+def read_options(scan: ScanRef, options: Any) -> cython.void:
+    """Take the fields of `ScanOptions`, in their order."""
+    if PyTuple_Size(options) != 6:
+        raise TypeError("the options of a scan must be ScanOptions")
+    fields: tuple[Any, ...] = cast(tuple, options)
+    scan.add_special, scan.split_special = fields[0], fields[1]
+    limit: size = fields[2]
+    if 0 <= limit < NO_LIMIT:
+        scan.limit, scan.keep_end = limit, fields[3]
+    scan.spans, scan.word_ids = fields[4], fields[5]
+
+
+@cfunc
+@inline
 def scan_in_place(scan: ScanRef, row: pointer[Text]) -> cython.void:
     """Scan one `str` into a workspace's own job. The second lane of either kind counts the first."""
     job: JobRef = scan.job
@@ -66,16 +81,17 @@ def scan_in_place(scan: ScanRef, row: pointer[Text]) -> cython.void:
 @inline
 def borrow(matcher: Matcher) -> Workspace:
     if matcher.spare is None:
-        return Workspace()
+        return Workspace(dense=False)
     workspace: Workspace = cast(Workspace, matcher.spare)
     matcher.spare, workspace.below = workspace.below, None
-    return workspace
+    return workspace if workspace.allowance > 0 else Workspace(dense=True)
 
 
 @cfunc
 @inline
 @exceptval(check=False)
-def give_back(matcher: Matcher, workspace: Workspace) -> cython.void:
+def give_back(matcher: Matcher, workspace: Workspace, scan: ScanRef) -> cython.void:
+    workspace.allowance -= scan.staged
     workspace.tidy()
     workspace.below, matcher.spare = matcher.spare, workspace
 
@@ -120,24 +136,20 @@ class Scanner:
         self.owners.append(pair_flags)
         tables: TablesRef = address(self.tables)
         tables.pair_flags = memory_of(pair_flags).data
-        tables.keeps_spaces = tables.spaces_matter = cut.space_byte != GAP
+        tables.keeps_spaces = tables.spaces_matter = cut.keeps_spaces
         tables.prefix_byte, tables.prefix_at_origin = cut.prefix_byte, cut.prefix_at_origin
         tables.spaces_are_prefixes = cut.spaces_are_prefixes
 
     def set_added(self, added: Any, word: Any) -> None:
-        """Store the added tokens, and the ranges of the characters that `single_word` goes by."""
+        """Store pairs of an id and a token, and the ranges of characters that `single_word` goes by."""
         self.tables.added = cast(pointer[AddedEntry], allocate(self.owners, len(added) * sizeof(AddedEntry)))
         entry: pointer[AddedEntry] = self.tables.added
-        for token in added:
+        for number, token in added:
             content: bytes = token.content.encode("utf-8", "replace")
             self.owners.append(content)
             entry.content, entry.content_size = memory_of(content).data, len(content)
-            entry.id, entry.special, entry.single_word = (
-                checked_id(token.id),
-                token.special,
-                token.single_word,
-            )
-            entry.lstrip, entry.rstrip = token.lstrip, token.rstrip
+            entry.id, entry.special = checked_id(number), token.special
+            entry.single_word, entry.lstrip, entry.rstrip = token.single_word, token.lstrip, token.rstrip
             entry += 1
         self.tables.word = keep_ranges(self.owners, word)
 
@@ -188,7 +200,7 @@ class Scanner:
         drop_spare_spaces(address(scan), 0)
         end_segment(address(scan))
         normal = PyUnicode_FromKindAndData(sizeof(u32), workspace.stage.codes, workspace.stage.count)
-        give_back(self.matcher, workspace)
+        give_back(self.matcher, workspace, address(scan))
         return normal
 
     def encode(self, text: object, add_special: cython.bint, split_special: cython.bint, /) -> Any:
@@ -204,7 +216,7 @@ class Scanner:
         scan.add_special, scan.split_special = add_special, split_special
         scan_in_place(address(scan), address(row))
         ids = integer_list(cast(pointer[i32], job.lanes[IDS].data), job.lanes[IDS].used)
-        give_back(self.matcher, workspace)
+        give_back(self.matcher, workspace, address(scan))
         return ids
 
     def words(self, text: object, split_special: cython.bint, /) -> Any:
@@ -217,29 +229,17 @@ class Scanner:
         scan_in_place(address(scan), address(row))
         ends: pointer[i64] = cast(pointer[i64], lanes[WORD_ENDS].data)
         words = string_list(lanes[UTF8_LANE].data, ends, lanes[WORD_ENDS].used - 1)
-        give_back(self.matcher, workspace)
+        give_back(self.matcher, workspace, address(scan))
         return words
 
-    def scan_block(self, options: Any, block: Any, /) -> None:
-        """The kernel for `threads.run`. `options` are the fields of `ScanOptions`, and then two flags that
-        ask for counts or for basic tokens in place of ids."""
+    def scan_block(
+        self, options: Any, counts_only: cython.bint, words_only: cython.bint, block: Any, /
+    ) -> None:
+        """The kernel for `threads.run`. The two flags ask for counts or for basic tokens in place of ids."""
         workspace: Workspace = borrow(self.matcher)
         scan: Scan = new_scan(address(self.tables), workspace, job_of(block))
-        limit: size
-        (
-            scan.add_special,
-            scan.split_special,
-            limit,
-            scan.keep_end,
-            scan.spans,
-            scan.word_ids,
-            scan.counts_only,
-            scan.words_only,
-        ) = options
-        if 0 <= limit < NO_LIMIT:
-            scan.limit = limit
-        else:
-            scan.keep_end = False
+        read_options(address(scan), options)
+        scan.counts_only, scan.words_only = counts_only, words_only
         row: size
         for row in range(scan.job.count if scan.spans | scan.word_ids else 0):
             if scan.job.rows[row].length > LONGEST_ALIGNED:
@@ -248,4 +248,4 @@ class Scanner:
                 )
         with nogil:
             scan_job(address(scan))
-        give_back(self.matcher, workspace)
+        give_back(self.matcher, workspace, address(scan))

@@ -9,15 +9,20 @@ from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize
 if not cython.compiled:
     from wordsaw.columns.kernel.jobs import JobRef, LaneRef, Text, few_strings, mark_end, text_of
     from wordsaw.columns.kernel.native import size, u32
-    from wordsaw.scanner.kernel.layout import NO_LIMIT, Scan
+    from wordsaw.scanner.kernel.layout import Scan
     from wordsaw.scanner.kernel.rows import IDS, SPANS, SPLITS, WORD_IDS
     from wordsaw.scanner.kernel.scan import scan_job
-    from wordsaw.scanner.kernel.scanner import Scanner, borrow, give_back, new_scan
+    from wordsaw.scanner.kernel.scanner import Scanner, borrow, give_back, new_scan, read_options
     from wordsaw.scanner.kernel.workspace import Workspace
 
+new_tuple = tuple.__new__  # which spares the Python frame of a named tuple's own
 
-def scan_few(scanner: Scanner, texts: object, options: Any, counts_only: cython.bint, /) -> Any:
-    """The fields of `Tokens` for these `ScanOptions`, or the counts. None unless `texts` are a few `str`."""
+
+def scan_few(scanner: Scanner, kind: Any, texts: object, options: Any, /) -> Any:
+    """The tokens of a few `str`, or None for any other `texts`.
+
+    `kind` is the class `Tokens`, or `tuple` for its bare fields, or None for just the count of each text.
+    """
     strings: Any = few_strings(texts)
     rows = declare(Text[256])
     if strings is None or cast(cython.size_t, len(strings)) > sizeof(rows) // sizeof(Text):
@@ -28,10 +33,8 @@ def scan_few(scanner: Scanner, texts: object, options: Any, counts_only: cython.
     workspace: Workspace = borrow(scanner.matcher)
     job: JobRef = address(workspace.job)
     scan: Scan = new_scan(address(scanner.tables), workspace, job)
-    limit: size
-    scan.add_special, scan.split_special, limit, scan.keep_end, scan.spans, scan.word_ids = options[:]
-    scan.limit, scan.counts_only = limit if 0 <= limit < NO_LIMIT else NO_LIMIT, counts_only
-    scan.keep_end &= scan.limit < NO_LIMIT
+    read_options(address(scan), options)
+    scan.counts_only = kind is None
     lanes: LaneRef = job.lanes
     job.rows, job.count, job.fault = address(rows[0]), len(strings), 0
     lanes[IDS].used = lanes[SPLITS].used = lanes[SPANS].used = lanes[WORD_IDS].used = 0
@@ -40,15 +43,19 @@ def scan_few(scanner: Scanner, texts: object, options: Any, counts_only: cython.
         scan_job(address(scan))
     if job.fault:
         raise MemoryError("no memory for the tokens of the texts")
-    if counts_only:
-        result = lane_copy(lanes + SPLITS, 1)
-    else:
-        result = lane_copy(lanes + IDS, 0), lane_copy(lanes + SPLITS, 0), b"", b"", b""
-        if scan.spans or scan.word_ids:
-            result = result[0], result[1], lane_copy(lanes + SPANS, 0), lane_copy(lanes + WORD_IDS, 0), b""
+    result = lane_copy(lanes + SPLITS, 1) if kind is None else new_tokens(kind, lanes)
     lanes[SPANS].used = lanes[WORD_IDS].used = 0
-    give_back(scanner.matcher, workspace)
+    give_back(scanner.matcher, workspace, address(scan))
     return result
+
+
+@cfunc
+@inline
+def new_tokens(kind: Any, lanes: LaneRef) -> Any:
+    spans: object = lane_copy(lanes + SPANS, 0) if lanes[SPANS].used else b""
+    word_ids: object = lane_copy(lanes + WORD_IDS, 0) if lanes[WORD_IDS].used else b""
+    fields: object = lane_copy(lanes + IDS, 0), lane_copy(lanes + SPLITS, 0), spans, word_ids, b""
+    return fields if kind is tuple else new_tuple(kind, fields)
 
 
 @cfunc

@@ -224,18 +224,39 @@ class TrieBuilder:
         while waiting:
             waiting -= 1
             node: TrieNode = self.pending[waiting]
+            if node.keys and not self.keys[node.keys].next:
+                self.place_tail(self.pool + self.keys[node.keys].at, node.slot)
+                continue
             count: size = self.deal(node)
             if not count:
                 continue
             base: size = self.find_base(count)
-            self.edges[node.slot] |= as_edge(0, base, 0)
             for index in range(count):
                 label: u32 = self.children[index]
-                self.edges[base + label] = as_edge(node.slot, 0, 0)
-                set_bit(self.taken, base + label)
-                self.pending[waiting].keys, self.pending[waiting].slot = self.lists[label], base + label
-                self.lists[label] = 0
+                self.pending[waiting].slot = self.link(node.slot, base, label)
+                self.pending[waiting].keys, self.lists[label] = self.lists[label], 0
                 waiting += 1
+
+    @cfunc
+    @inline
+    def place_tail(self, rest: Points, slot: u32) -> cython.void:
+        """Most nodes lie on the path of one key alone. Place the `rest` of it, with nothing to deal."""
+        while rest[0] < KEY_END:
+            self.children[0] = self.tables.trie.labels[rest[0]]
+            base: size = self.find_base(1)
+            slot = self.link(slot, base, self.children[0])
+            rest += 1
+        self.edges[slot] |= as_edge(0, 0, rest[0] - KEY_END + 1)
+
+    @cfunc
+    @inline
+    @exceptval(check=False)
+    def link(self, parent: u32, base: size, label: u32) -> u32:
+        """Give `parent` a child, and return the child's slot."""
+        self.edges[parent] |= as_edge(0, base, 0)
+        self.edges[base + label] = as_edge(parent, 0, 0)
+        set_bit(self.taken, base + label)
+        return base + label
 
     @cfunc
     @inline

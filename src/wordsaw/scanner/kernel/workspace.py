@@ -23,26 +23,33 @@ if not cython.compiled:
 KEPT_ITEMS = declare(
     cython.const[size], 262144
 )  # room beyond this, which an unusual text needed, is given back
+LIGHT_USE = declare(cython.const[size], 32768)  # characters
 
 
 @cython.final
 @cclass
 class Workspace:
-    """A stage, the word caches, and lanes for the results of one text."""
+    """A stage, the word caches, and lanes for the results of one text.
+
+    A program that encodes a few lines should not wait for huge pages. So a workspace starts without them,
+    and once it has scanned its `allowance` of characters, a `dense` one takes its place.
+    """
 
     stage: Stage
     stretch: Stretch
     job: Job
     word_job: Job
     owners: list[Any]
+    allowance: i64
     below: Any  # the next in the stack of spare ones
 
-    def __init__(self) -> None:
-        slots: Zeros = Zeros(sizeof(Slot) << CACHE_BITS, dense=True)
+    def __init__(self, dense: cython.bint) -> None:
+        self.allowance = 0x7FFFFFFFFFFFFFFF if dense else LIGHT_USE
+        slots: Zeros = Zeros(sizeof(Slot) << CACHE_BITS, dense)
         self.owners, self.stage.cache = [slots], cast(SlotRef, slots.data)
         # A key of zeros comes to the first pair, and must not pass for an empty slot's.
         self.stage.cache[0].key[0] = self.stage.cache[1].key[0] = ELSEWHERE
-        self.stage.long_cache = new_long_cache(self.owners)
+        self.stage.long_cache = new_long_cache(self.owners, dense)
         self.stage.scratch.width = 1
         self.job.lanes[IDS].width, self.job.lanes[SPLITS].width = sizeof(u32), sizeof(i64)
         lanes: LaneRef = self.word_job.lanes

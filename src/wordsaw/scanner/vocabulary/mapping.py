@@ -1,6 +1,5 @@
 """The mapping from tokens to ids that every model has."""
 
-from array import array
 from collections.abc import Iterable, Mapping
 from operator import index
 from typing import Any, NoReturn
@@ -54,6 +53,8 @@ def vocabulary_of(vocab: Mapping[str, int] | Iterable[str], origin: str = "vocab
         return vocab
     if not isinstance(vocab, Mapping):
         return packed_vocabulary(TokenList(vocab), None, origin)
+    from array import array
+
     for token, number in vocab.items():
         if isinstance(number, bool) or not hasattr(number, "__index__") or not 0 <= index(number) < ID_LIMIT:
             _refuse_id(origin, token, number)

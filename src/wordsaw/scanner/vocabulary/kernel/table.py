@@ -184,14 +184,20 @@ class TokenTable:
         number: size = self.id_of(token)
         return default if number < 0 else number
 
-    def ids_of(self, tokens: Any, added: dict[str, int], unknown_id: Any) -> list[int]:
-        """The id of each token, be it in this table or among the `added`."""
+    def ids_of(self, tokens: Any, known: dict[Any, Any], unknown_id: Any) -> list[int]:
+        """The id of each token, be it among the `known` or in this table.
+
+        Those found here become known, as a `dict` is quicker with a string that it has hashed before.
+        """
         ids: list[int] = []
         for token in tokens:
             if not PyUnicode_Check(token):
                 raise TypeError(f"token {len(ids)} is {type(token).__name__}, not str")
-            number: size = self.id_of(token)
-            ids.append(added.get(token, unknown_id) if number < 0 else number)
+            found = known.get(token)
+            if found is None:
+                number: size = self.id_of(token)
+                found = unknown_id if number < 0 else known.setdefault(str.__str__(token), number)
+            ids.append(found)
         return ids
 
     def tokens_by_id(self) -> list[str | None]:
