@@ -22,7 +22,9 @@ def agree(first: object, second: object) -> bool:
             return first.keys() == second.keys() and all(agree(first[key], second[key]) for key in first)
         case list(), list():
             return len(first) == len(second) and all(map(agree, first, second))
-    return first == pytest.approx(second, abs=5e-6, rel=1e-5)
+        case float(), float():
+            return first == pytest.approx(second, abs=5e-6, rel=1e-5)
+    return first == second
 
 
 def without_version(results: dict) -> dict:
