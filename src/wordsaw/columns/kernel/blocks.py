@@ -76,7 +76,7 @@ class Block:
     @cfunc
     def lay_out(self, layout: Any) -> cython.void:
         self.address = cast(cython.size_t, address(self.job))
-        if len(layout) > cython.sizeof(self.job.lanes) // cython.sizeof(Lane):
+        if len(layout) > cast(size, cython.sizeof(self.job.lanes) // cython.sizeof(Lane)):
             raise ValueError("a job has no room for so many lanes")
         width: size
         counted: size

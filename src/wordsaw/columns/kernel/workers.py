@@ -43,6 +43,7 @@ Helper: Any = cython.struct(
     wake=PyThread_type_lock, done=PyThread_type_lock, workers=pointer[PyObject], started=cython.bint
 )
 helpers = declare(Helper[255])
+MOST_HELPERS = declare(size, cython.sizeof(helpers) // cython.sizeof(Helper))
 
 
 def thread_count(threads: object) -> int:
@@ -108,13 +109,13 @@ class Workers:
         self.finished, self.spare = {}, []
         hired: size = 0
         index: size
-        for index in range(cython.sizeof(helpers) // cython.sizeof(Helper)):
+        for index in range(MOST_HELPERS):
             if hired < self.count - 1 and not helpers[index].workers:
                 if not hire(helpers + index, cast(pointer[PyObject], self)):
                     break
                 hired += 1
         self.work()
-        for index in range(cython.sizeof(helpers) // cython.sizeof(Helper)):
+        for index in range(MOST_HELPERS):
             if helpers[index].workers == cast(pointer[PyObject], self):
                 with nogil:
                     if not PyThread_acquire_lock(helpers[index].wake, NOWAIT_LOCK):  # else it never woke
