@@ -7,7 +7,9 @@ The builds lie in build/plain and build/arm. `arm` needs Debian or Ubuntu with q
 gcc-aarch64-linux-gnu. At its first use it unpacks the system's arm64 Python there, and installs nothing else.
 """
 
+import compileall
 import os
+import re
 import subprocess
 import sys
 from importlib import metadata
@@ -72,6 +74,8 @@ def arm() -> tuple[str, list[Path]]:
         unpack_arm_python(system)
     if not (site / "pytest").exists():
         install_arm_libraries(site)
+        for folder in site, system / "usr" / "lib" / PYTHON:  # the emulator would take minutes over this
+            compileall.compile_dir(folder, rx=re.compile("/tests?/"), quiet=2)
     settings = {
         "CC": "aarch64-linux-gnu-gcc",
         "LDSHARED": "aarch64-linux-gnu-gcc -shared",

@@ -23,6 +23,9 @@ WITH_NULLS = {
     "generator": iter,
     "object array": lambda texts: np.array(texts, object),
     **{str(kind): lambda texts, kind=kind: pa.array(texts, kind) for kind in ARROW_TYPES},
+    "cast to views": lambda texts: pa.chunked_array([[text] for text in texts], pa.string()).cast(
+        pa.string_view()
+    ),
     "chunked": lambda texts: pa.chunked_array([texts[:3], [], texts[3:]], pa.string()),
     "nanoarrow": lambda texts: nanoarrow.Array(texts, nanoarrow.string()),
     "Polars": lambda texts: pl.Series(texts, dtype=pl.String),

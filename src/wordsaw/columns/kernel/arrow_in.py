@@ -12,6 +12,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.arrow_out import array_capsule, array_in, schema_capsule, schema_in
     from wordsaw.columns.kernel.jobs import NULL_TEXT, UTF8, Text
     from wordsaw.columns.kernel.native import Bytes, i32, i64, load32, size, u16, u32
+    from wordsaw.columns.kernel.packing import loaded_modules
     from wordsaw.columns.kernel.sources import Source, set_text
 
 Offset: Any = cython.fused_type(i32, i64)
@@ -272,8 +273,31 @@ def add_chunk(sources: list[Source], schema: object, array: object) -> cython.vo
 
 
 @cfunc
+def exportable(pyarrow: Any, column: Any) -> object:
+    """The same column. A cast of short texts to views leaves a None buffer, and pyarrow 21 crashes on it."""
+    if not isinstance(column, (pyarrow.Array, pyarrow.ChunkedArray)):
+        return column
+    kind = column.type
+    if getattr(kind, "value_type", kind) != pyarrow.string_view():
+        return column
+    if isinstance(column, pyarrow.ChunkedArray):
+        return pyarrow.chunked_array([exportable(pyarrow, chunk) for chunk in column.chunks], kind)
+    if isinstance(column, pyarrow.DictionaryArray):
+        texts = exportable(pyarrow, column.dictionary)
+        return pyarrow.DictionaryArray.from_arrays(column.indices, texts, ordered=kind.ordered, safe=False)
+    if kind != pyarrow.string_view():
+        return column
+    validity, *others = column.buffers()
+    buffers = [validity, *[pyarrow.py_buffer(b"") if buffer is None else buffer for buffer in others]]
+    return pyarrow.Array.from_buffers(kind, len(column), buffers, offset=column.offset)
+
+
+@cfunc
 def arrow_sources(column: Any) -> list[Source]:
     """A source for each chunk of an object that has `__arrow_c_array__` or `__arrow_c_stream__`."""
+    pyarrow = loaded_modules.get("pyarrow")
+    if pyarrow is not None and pyarrow.__version__ < "27":
+        column = exportable(pyarrow, column)
     sources: list[Source] = []
     export = getattr(column, "__arrow_c_array__", None)
     if export is not None:

@@ -6,6 +6,7 @@ import cython
 from cython import cfunc, declare
 
 if not cython.compiled:
+    from wordsaw.columns.kernel.arrow_in import exportable
     from wordsaw.columns.kernel.arrow_out import string_column, to_pyarrow
     from wordsaw.columns.kernel.blocks import Buffer
     from wordsaw.columns.kernel.packing import loaded_modules
@@ -70,7 +71,9 @@ def pyarrow_array(pyarrow: Any, kind: Any, validity: object, ends: Buffer, utf8:
     coded = wide.dictionary_encode()
     fits = len(coded.dictionary) <= 1 << kind.index_type.bit_width - 1  # chunks may have had their own
     indices = coded.indices.cast(kind.index_type) if fits else coded.indices
-    return pyarrow.DictionaryArray.from_arrays(indices, coded.dictionary.cast(kind.value_type))
+    return pyarrow.DictionaryArray.from_arrays(
+        indices, exportable(pyarrow, coded.dictionary.cast(kind.value_type))
+    )
 
 
 @cfunc
@@ -83,6 +86,7 @@ def narrow_pieces(pyarrow: Any, wide: Any, kind: Any, ends: Buffer) -> list[Any]
         stop = bisect_right(bounds, bounds[start] + MAX_NARROW) - 1
         if stop == start:
             raise ValueError(f"the result for row {start} passes 2 GiB. Cast the column to large_string.")
-        pieces.append(pyarrow.concat_arrays([wide[start:stop]]).cast(kind))  # the copy's offsets start at 0
+        piece = pyarrow.concat_arrays([wide[start:stop]])  # a copy, whose offsets start at 0
+        pieces.append(exportable(pyarrow, piece.cast(kind)))
         start = stop
     return pieces
