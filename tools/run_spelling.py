@@ -27,6 +27,7 @@ LIBRARIES = (
     "polars",
     "pyarrow",
     "pytest",
+    "sacrebleu",
     "tokenizers",
 )
 # The test of the primitives makes its own builds, and an emulator cannot work under a limit on memory.

@@ -120,7 +120,7 @@ def test_a_dictionary_column_stays_one(layout):
     result = upper(column)
     assert (result.type, result.dictionary.to_pylist()) == (column.type, ["A", "B"])
     assert result.indices.to_pylist() == [0, 0, None, 1]
-    assert nanoarrow.Array(result.dictionary).to_pylist() == ["A", "B"]
+    assert nanoarrow.c_array(result).length == 4  # it can be exported
 
 
 def test_dictionaries_of_chunks_may_outgrow_their_indices():
