@@ -12,6 +12,22 @@ DOCS = Path(__file__).parents[2] / "docs"
 TEMPLATE = Path(__file__).with_name("page.md")
 HEADER = "| Work | wordsaw | Best peer | Ratio | Other peers |\n|---|---:|---|---:|---|"
 
+#: The rows that open the page, losses among them, under names that need no section round them.
+HEADLINES = {
+    "tokenizer: `encode_batch`, English": "BERT's ids, English",
+    "tokenizer: `encode_batch`, Chinese": "BERT's ids, Chinese",
+    "tokenizer: `encode`, a short line": "BERT's ids, one short string",
+    "subwords: RoBERTa, English": "RoBERTa's ids, English",
+    "subwords: XLM-R, many languages": "XLM-R's ids, many languages",
+    "batches: Windows with offsets as NumPy": "Windows with offsets",
+    "tags: `tag_batch`, paragraphs": "Chinese words with their parts of speech",
+    "vocabularies: `Tokenizer.train`, English, 8,000 entries": "Training a vocabulary",
+    "encoded_corpora: Masked batches, English, from Parquet": "Shuffled, masked batches",
+    "search: `Embedder`, float32, 32 paragraphs, against the defaults": "Embeddings, float32, against defaults",
+    "search: `Embedder`, float32, a query, against tuned peers": "One query, float32, against tuned float32",
+    "search: `Embedder`, int8, a query, against tuned peers": "One query, int8, against tuned int8",
+}
+
 Sections = dict[str, list[tuple[Cell, Result]]]
 
 
@@ -32,10 +48,10 @@ def ratio(result: Result) -> str:
     return f"{middle}x ({least}–{most})"
 
 
-def table_row(cell: Cell, result: Result) -> str:
+def table_row(name: str, result: Result) -> str:
     best, *others = [engine_figure(result, peer) for peer in result.peers] or [""]
     ours = f"{number(result.figure(result.ours))} {result.unit}"
-    columns = [cell.name, ours, best, ratio(result) if best else "", ", ".join(others)]
+    columns = [name, ours, best, ratio(result) if best else "", ", ".join(others)]
     return "| " + " | ".join(column.replace("|", "\\|") for column in columns) + " |"
 
 
@@ -55,15 +71,18 @@ def title_of(docstring: str) -> str:
 
 
 def section(docstring: str, rows: list[tuple[Cell, Result]]) -> str:
-    table = "\n".join([HEADER, *(table_row(*row) for row in rows)])
+    table = "\n".join([HEADER, *(table_row(cell.name, result) for cell, result in rows)])
     parts = [f"## {title_of(docstring)}", docstring.partition("\n")[2].strip(), table]
     return "\n\n".join(filter(None, parts))
 
 
-def page(sections: Sections) -> str:
+def page(stored: dict[str, Result]) -> str:
+    sections = measured_sections(stored)
+    headlines = [table_row(name, stored[key]) for key, name in HEADLINES.items() if key in stored]
     results = [result for rows in sections.values() for _, result in rows]
     versions = {version for result in results for version in result.versions}
     return TEMPLATE.read_text(encoding="utf-8").format(
+        headlines="\n".join([HEADER, *headlines]),
         sections="\n\n".join(section(*item) for item in sections.items()),
         machines="; ".join(sorted({result.machine for result in results})),
         days=", ".join(sorted({result.day for result in results})),
@@ -75,7 +94,7 @@ def page(sections: Sections) -> str:
 def write_docs(results: dict[str, Result]) -> None:
     sections = measured_sections(results)
     (DOCS / "images").mkdir(parents=True, exist_ok=True)
-    (DOCS / "benchmarks.md").write_text(page(sections), encoding="utf-8")
+    (DOCS / "benchmarks.md").write_text(page(results), encoding="utf-8")
     headlines = {
         cell.headline: result for rows in sections.values() for cell, result in rows if cell.headline
     }

@@ -42,11 +42,31 @@ def test_a_full_cache_never_gives_another_words_pieces():
         assert tok.encode_batch(words, add_special_tokens=False, threads=1).values.tolist() == expected
 
 
+def test_a_full_long_cache_never_gives_another_words_pieces():
+    letters = [chr(point) for point in range(0x1401, 0x1601)]  # too many for each to have a byte
+    tok, random = Tokenizer(["[UNK]", *letters, *("##" + letter for letter in letters)]), Random(0)
+    words = ["".join(random.choices(letters, k=random.randint(1, 20))) for _ in range(20_000)]
+    texts = [" ".join(words[start : start + 500]) for start in range(0, len(words), 500) for _ in range(3)]
+    ids = tok.get_vocab()
+    expected = [
+        ids["##"[: 2 * place] + c] for text in texts for word in text.split() for place, c in enumerate(word)
+    ]
+    assert tok.encode_batch(texts, add_special_tokens=False, threads=1).values.tolist() == expected
+
+
 def test_words_that_differ_in_one_place_are_told_apart():
     for letter, other in ["ab", "éè", "юя", "𐐨𐐩"]:
         words = [letter * n + other + letter * rest for n in range(34) for rest in range(34 - n)]
         tok = Tokenizer(["[UNK]", *words, *(letter * n for n in range(1, 35))], do_lower_case=False)
         assert tok.tokenize(" ".join(words * 2)) == words * 2
+
+
+def test_code_keys_tell_apart_characters_that_share_their_low_bits():
+    alike = ["\u1401", "\U00011401", "\U00031401", "\u7fff", "\uffff", "\U0001ffff", "\u8000", "\ue000"]
+    common = [chr(point) * 9 for point in range(0x400, 0x4FF)]  # these take the bytes
+    words = [first + second for first in alike for second in ("", *alike)]
+    tok = Tokenizer(["[UNK]", *common, *words], do_basic_tokenize=False)
+    assert tok.tokenize(" ".join(words * 200)) == words * 200
 
 
 def test_the_highest_id_survives_the_cache():
