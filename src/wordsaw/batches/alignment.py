@@ -223,7 +223,7 @@ class Encodings(Sequence[Encoding]):
         """All the answers, in the built-in types that a pickle holds."""
 
         def sides(rows: BatchRows) -> list[dict[str, bytes]]:
-            both = [side._asdict() for side in (rows.first, rows.second) if side is not None]
+            both = [Tokens(*side)._asdict() for side in (rows.first, rows.second) if side is not None]
             return [{name: bytes(buffer) for name, buffer in side.items()} for side in both]
 
         options, ids = self.rows.plan.options, memoryview(self.rows.flat("input_ids")[0]).cast("i")

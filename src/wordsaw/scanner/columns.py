@@ -23,20 +23,19 @@ class ColumnScanner:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
 
-    def tokens(self, texts: TextsLike | Texts, options: Sequence[int], threads: int | None) -> Sequence[Any]:
+    def tokens(self, texts: TextsLike | Texts, options: Sequence[int], threads: int | None) -> Any:
         """The fields of `Tokens`."""
         if (threads is None or thread_count(threads)) and (
-            few := scan_few(self.scanner, tuple, texts, options)
+            few := scan_few(self.scanner, texts, options, False)
         ):
-            return few  # type: ignore[no-any-return]
-        return run(
-            partial(self.scanner.scan_block, options, False, False), Texts(texts), TOKEN_LANES, threads
-        )
+            return few
+        kernel = partial(self.scanner.scan_block, options, False, False)
+        return run(kernel, Texts(texts), TOKEN_LANES, threads)
 
     def ids(self, texts: TextsLike, options: Sequence[int], threads: int | None) -> Ragged[int]:
         """The ids of each text. A null stays a null."""
         if (threads is None or thread_count(threads)) and (
-            few := scan_few(self.scanner, tuple, texts, options)
+            few := scan_few(self.scanner, texts, options, False)
         ):
             return Ragged(few[0], few[1])
         column = Texts(texts)
@@ -46,7 +45,7 @@ class ColumnScanner:
     def counts(self, texts: TextsLike | Texts, options: Sequence[int], threads: int | None) -> Any:
         """A buffer with the number of tokens in each text, as int64. A null is an error."""
         if (threads is None or thread_count(threads)) and (
-            few := scan_few(self.scanner, None, texts, options)
+            few := scan_few(self.scanner, texts, options, True)
         ):
             return few
         kernel = partial(self.scanner.scan_block, options, True, False)

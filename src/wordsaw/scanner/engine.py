@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordsaw.advice import OptionError
 from wordsaw.checks import one_of
-from wordsaw.scanner._kernel import Scanner, scan_few
+from wordsaw.scanner._kernel import Scanner
 from wordsaw.scanner.added_tokens import WHITE_SPACE
 from wordsaw.scanner.building import build_matcher, build_scanner
 from wordsaw.scanner.pipeline import Pipeline
@@ -76,10 +76,6 @@ class Engine:
         self.scanner = build_scanner(pipeline, self.matcher)
         #: `encode(text, add_special, split_special)` gives the ids of one text.
         self.encode: Callable[[str, bool, bool], list[int]] = self.scanner.encode
-        #: `scan_few(texts, options)` is `scan` for a list of a few `str`, and gives None for all else.
-        self.scan_few: Callable[[object, ScanOptions], Tokens | None] = partial(
-            scan_few, self.scanner, Tokens
-        )
         self.normalize: Callable[[str], str] = self.scanner.normalize
         self.added_ids = {token.content: number for number, token in pipeline.added.items()}
         self.known_ids = dict(self.added_ids)  # and those that `vocab.ids_of` has found

@@ -38,7 +38,7 @@ def new_array(shape: object) -> object:
 @cython.final
 @cclass
 class BatchRows:
-    """`first` and `second` (or None) are `Tokens`. `marks` is None, or a byte for each sample."""
+    """`first` and `second` (or None) have the fields of `Tokens`. `marks` is None, or one byte a sample."""
 
     plan = declare(CallPlan, visibility="readonly")
     first = declare(object, visibility="readonly")

@@ -5,6 +5,8 @@ from typing import Any
 import cython
 from cython import cfunc, inline
 
+from wordsaw.scanner._kernel import scan_few
+
 if not cython.compiled:
     from wordsaw.batches.kernel.plans import CallPlan
     from wordsaw.batches.kernel.rows import BatchRows
@@ -39,8 +41,12 @@ def scan_rows(engine: Any, plan: CallPlan, samples: Samples, trimmed: Any) -> Ba
 @cfunc
 @inline
 def scan_side(engine: Any, plan: CallPlan, texts: Any, trimmed: Any) -> Any:
-    tokens = engine.scan_few(texts, plan.scanning) or engine.scan(texts, plan.scanning, plan.threads)
-    if plan.aligned and engine.templates.trim_offsets:
+    """`Tokens`, or for a few strings a plain tuple of its fields, which is quicker to make."""
+    trims: cython.bint = plan.aligned and engine.templates.trim_offsets
+    tokens = None if trims else scan_few(engine.scanner, texts, plan.scanning, False)
+    if tokens is None:
+        tokens = engine.scan(texts, plan.scanning, plan.threads)
+    if trims:
         tokens = trimmed(engine, texts, tokens)
     return join_items(tokens, texts.counts) if plan.in_words else tokens
 

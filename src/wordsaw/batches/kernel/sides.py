@@ -19,16 +19,17 @@ Side: Any = cython.struct(
 @cfunc
 def read_side(tokens: Any, side: pointer[Side]) -> cython.void:
     """View the buffers of `Tokens`, once it is sure that they fit each other."""
-    ids: Memory = memory_of(tokens.ids)
-    splits: Memory = memory_of(tokens.row_splits)
-    spans: Memory = memory_of(tokens.spans)
+    id_buffer, split_buffer, span_buffer, word_buffer, opening_buffer = tokens
+    ids: Memory = memory_of(id_buffer)
+    splits: Memory = memory_of(split_buffer)
+    spans: Memory = memory_of(span_buffer)
     side.ids, side.splits = cast(Ints, ids.data), cast(pointer[i64], splits.data)
     side.count = splits.length // 8 - 1
     side.spans = side.opening_spans = side.words = cython.NULL
     side.aligned = False
     if spans.length == 2 * ids.length:
-        words: Memory = memory_of(tokens.word_ids)
-        openings: Memory = memory_of(tokens.opening_spans)
+        words: Memory = memory_of(word_buffer)
+        openings: Memory = memory_of(opening_buffer)
         side.aligned = words.length == ids.length
         side.spans, side.words = cast(Ints, spans.data), cast(Ints, words.data)
         side.opening_spans = cast(Ints, openings.data) if openings.length == spans.length else side.spans

@@ -35,7 +35,7 @@ MARK = declare(cython.const[u8], 0x15)  # a letter that canonical order can move
 EXPANDS = declare(cython.const[u8], 0x16)  # the payload is an index into the expansions
 SHORT_EXPANSION = declare(cython.const[u8], 0x17)  # the same, for at most four entries and no mark
 
-BYTES = {
+BYTES: dict[str, int] = {
     "wide space": WIDE_SPACE,
     "ideograph": IDEOGRAPH,
     "added": ADDED,

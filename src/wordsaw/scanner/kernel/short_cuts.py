@@ -15,14 +15,9 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.scanner import Scanner, borrow, give_back, new_scan, read_options
     from wordsaw.scanner.kernel.workspace import Workspace
 
-new_tuple = tuple.__new__  # which spares the Python frame of a named tuple's own
 
-
-def scan_few(scanner: Scanner, kind: Any, texts: object, options: Any, /) -> Any:
-    """The tokens of a few `str`, or None for any other `texts`.
-
-    `kind` is the class `Tokens`, or `tuple` for its bare fields, or None for just the count of each text.
-    """
+def scan_few(scanner: Scanner, texts: object, options: Any, counts_only: cython.bint, /) -> Any:
+    """The fields of `Tokens` for these `ScanOptions`, or the counts. None unless `texts` are a few `str`."""
     strings: Any = few_strings(texts)
     rows = declare(Text[256])
     if strings is None or cast(cython.size_t, len(strings)) > sizeof(rows) // sizeof(Text):
@@ -34,7 +29,7 @@ def scan_few(scanner: Scanner, kind: Any, texts: object, options: Any, /) -> Any
     job: JobRef = address(workspace.job)
     scan: Scan = new_scan(address(scanner.tables), workspace, job)
     read_options(address(scan), options)
-    scan.counts_only = kind is None
+    scan.counts_only = counts_only
     lanes: LaneRef = job.lanes
     job.rows, job.count, job.fault = address(rows[0]), len(strings), 0
     lanes[IDS].used = lanes[SPLITS].used = lanes[SPANS].used = lanes[WORD_IDS].used = 0
@@ -43,7 +38,7 @@ def scan_few(scanner: Scanner, kind: Any, texts: object, options: Any, /) -> Any
         scan_job(address(scan))
     if job.fault:
         raise MemoryError("no memory for the tokens of the texts")
-    result = lane_copy(lanes + SPLITS, 1) if kind is None else new_tokens(kind, lanes)
+    result = lane_copy(lanes + SPLITS, 1) if counts_only else token_fields(lanes)
     lanes[SPANS].used = lanes[WORD_IDS].used = 0
     give_back(scanner.matcher, workspace, address(scan))
     return result
@@ -51,11 +46,10 @@ def scan_few(scanner: Scanner, kind: Any, texts: object, options: Any, /) -> Any
 
 @cfunc
 @inline
-def new_tokens(kind: Any, lanes: LaneRef) -> Any:
+def token_fields(lanes: LaneRef) -> Any:
     spans: object = lane_copy(lanes + SPANS, 0) if lanes[SPANS].used else b""
     word_ids: object = lane_copy(lanes + WORD_IDS, 0) if lanes[WORD_IDS].used else b""
-    fields: object = lane_copy(lanes + IDS, 0), lane_copy(lanes + SPLITS, 0), spans, word_ids, b""
-    return fields if kind is tuple else new_tuple(kind, fields)
+    return lane_copy(lanes + IDS, 0), lane_copy(lanes + SPLITS, 0), spans, word_ids, b""
 
 
 @cfunc

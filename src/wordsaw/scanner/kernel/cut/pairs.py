@@ -22,7 +22,12 @@ PREFIX = declare(cython.const[u8], 0x20)  # a space goes before this character
 LOOK_AROUND = declare(cython.const[u8], 0x10)  # two characters do not settle it
 MAY_PART = declare(cython.const[u8], 0x08)  # a run can start inside the word if no piece spans the pair
 STARTS = declare(cython.const[u8], 0xC0)  # RUN and WORD
-PAIR_FLAGS = {"start": STARTS, "prefix": PREFIX, "look around": LOOK_AROUND, "may part": MAY_PART}
+PAIR_FLAGS: dict[str, int] = {
+    "start": STARTS,
+    "prefix": PREFIX,
+    "look around": LOOK_AROUND,
+    "may part": MAY_PART,
+}
 
 
 @cfunc
