@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.datasets.samples import put, tarred, write, zipped
+from tests.datasets.samples import CODECS, put, tarred, write, zipped
 from wordsaw import TextDataset
 
 RELEASED = Path(__file__).parent.parent / "released" / "0.1.0"
@@ -198,3 +198,19 @@ def test_folders_that_name_a_value_give_a_column(tmp_path, ending):
 def test_an_archive_without_data_is_left_out_of_a_folder(tmp_path):
     with pytest.warns(UserWarning, match=r"left out images\.zip"):
         assert texts(put(tmp_path, {"a.txt": "row", "images.zip": zipped({"a.png": b"\x89"})})) == ["row"]
+
+
+def test_the_same_content_is_read_once_under_any_name(tmp_path):
+    packed = {"b.txt.gz": gzip.compress(b"b\n"), "b.txt.bz2": CODECS["bz2"](b"b\n")}
+    put(tmp_path, {"a.txt": "a\n", "a (1).txt": "a\n", "c (1).txt": "c\n", "c (2).txt": "d\n"} | packed)
+    os.link(tmp_path / "c (2).txt", tmp_path / "e.txt")
+    with pytest.warns(UserWarning, match="a.txt, b.txt.gz, e.txt .* same content"):
+        assert texts(tmp_path) == ["a", "b", "c", "d"]
+
+
+def test_a_link_beside_its_folder_in_a_list_is_left_out(tmp_path):
+    put(tmp_path, {"2026/a.txt": "a\n"})
+    (tmp_path / "latest").symlink_to("2026")
+    with pytest.warns(UserWarning, match="latest: it is a link"):
+        assert texts(sorted(tmp_path.iterdir())) == ["a"]
+    assert texts(tmp_path / "latest") == ["a"]

@@ -11,6 +11,7 @@ from tests.datasets.samples import VOCAB, sentences, write
 from wordsaw import TextDataset
 from wordsaw.datasets import rows as rows_module
 from wordsaw.datasets import stages
+from wordsaw.datasets.readers import tables
 
 PROGRAM = """
 import re, sys
@@ -36,10 +37,14 @@ def folder(tmp_path_factory):
         store_schema=False,
     )
     write(folder / "repeated.arrow", {"text": pa.DictionaryArray.from_arrays([0] * 25, [MEGABYTE * 9])})
+    table = pa.table({"text": [MEGABYTE] * 300})
+    with pa.ipc.new_stream(str(folder / "batch.arrow"), table.schema) as file:
+        file.write_table(table)
     write(folder / "keys.jsonl", {"text": ["a"] * 20_000, "meta": [{f"k{n}": 1} for n in range(20_000)]})
     line = json.dumps({"id": 1, "text": MEGABYTE}).encode() + b"\n"
     (folder / "many.jsonl.zst").write_bytes(pa.compress(line, "zstd", asbytes=True) * 400)
-    return folder
+    yield folder
+    (folder / "batch.arrow").unlink()
 
 
 @pytest.mark.slow
@@ -56,6 +61,7 @@ def folder(tmp_path_factory):
         ("many.jsonl.zst", GUESS, 2),
         ("repeated.parquet", "rows", 400),
         ("repeated.arrow", "rows", 25),
+        ("batch.arrow", "rows", 300),
         ("keys.jsonl", "rows.shuffle().to_arrow()", 1),
     ],
 )
@@ -77,3 +83,10 @@ def test_a_batch_that_arrow_cannot_hold_is_joined_as_a_list(tmp_path, small_bloc
     monkeypatch.setattr(rows_module, "MOST_ARROW_BYTES", 100)
     monkeypatch.setattr(pa, "concat_arrays", None)
     assert list(TextDataset(write(tmp_path / "a.txt", sentences(50))).batch(50)) == [{"text": sentences(50)}]
+
+
+@pytest.mark.parametrize("name", ["a.arrow", "a.arrows"])
+def test_mapped_record_batches_give_their_rows(tmp_path, small_blocks, monkeypatch, name):
+    monkeypatch.setattr(tables, "MAPPED_BYTES", 100)
+    batches = list(TextDataset(write(tmp_path / name, sentences(300))).to_arrow())
+    assert pa.Table.from_batches(batches)["text"].to_pylist() == sentences(300)

@@ -187,3 +187,25 @@ def test_a_tsv_may_show_late_that_its_quotes_enclose_fields(tmp_path, small_bloc
     texts = ["a\n2\tb"] + ["plain"] * 100 + [proof]
     path = write(tmp_path / "a.tsv", {"id": ["1"] * 102, "text": texts}, quoting=csv.QUOTE_MINIMAL)
     assert [row["text"] for row in TextDataset(path)] == texts
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "pos,the saw cuts\nneg,it is blunt\n",
+        "Why?\tIt cuts.\nHow?\tIt spins.\n",
+        "好,这把锯子很锋利\n差,这把锯子已经钝了\n",
+    ],
+)
+def test_sentences_in_several_columns_are_not_taken_for_a_header(tmp_path, lines):
+    (path := tmp_path / "a.csv").write_text(lines, encoding="utf-8")
+    with pytest.raises(ValueError, match="header or the first row"):
+        list(TextDataset(path))
+    assert len(list(TextDataset(path, header_line=0))) == 2
+
+
+@pytest.mark.parametrize("header", ["id,text", '"id","text"', "\ufeffid,text", ",text"])
+def test_the_header_of_a_joined_file_is_no_row(tmp_path, header):
+    (path := tmp_path / "a.csv").write_text(f"{header}\r\n1,a\r\n" * 2, encoding="utf-8")
+    with pytest.raises(ValueError, match="line 3: this is the header again"):
+        list(TextDataset(path))

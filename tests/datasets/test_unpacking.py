@@ -143,3 +143,28 @@ def test_an_arrow_stream_must_reach_its_end_mark(tmp_path, read):
     for copy in (data[:-8], data * 2):
         with pytest.raises(InputError, match="the mark that ends an Arrow stream"):
             read("a.arrows", copy)
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.zip", zipped), ("a.tar", tarred)])
+def test_an_archive_gives_no_row_twice(read, name, pack):
+    strays = {
+        "a copy.txt": b"a\n",
+        "d\\README.txt": b"r\n",
+        "tokenizer_config.json": b"{}",
+        "vocab.txt": b"v",
+    }
+    with pytest.warns(UserWarning, match="left out"):
+        assert read(name, pack({"a.txt": b"a\n"} | strays)) == ["a"]
+    for again in ({"./a.txt": b"a\nb\n"}, {"a.txt.gz": gzip.compress(b"a\n")}):
+        with pytest.raises(InputError, match=r"holds both a\.txt and a\.txt"):
+            read(name, pack({"a.txt": b"a\n"} | again))
+
+
+def test_a_copy_that_a_tar_stores_before_its_original_is_refused(read):
+    with pytest.raises(InputError, match=r"a copy\.txt, and this is a copy"):
+        read("a.tar", tarred({"a copy.txt": b"a\n", "a.txt": b"a\n"}))
+
+
+def test_zips_end_to_end_are_refused(read):
+    with pytest.raises(InputError, match="several zips"):
+        read("a.zip", zipped({"a.txt": b"a\n"}) + zipped({"b.txt": b"b\n"}))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import zip_longest
 from stat import S_ISREG
 from typing import TypeAlias
 
@@ -17,19 +18,17 @@ from wordsaw.datasets.names import (
     is_hidden,
     names_a_codec,
     names_an_archive,
-    original_of,
+    stem_of,
+    why_beside,
     why_left_out,
     without_codec,
 )
 from wordsaw.datasets.shards.manifest import MANIFEST, SKIPPED, UNFINISHED, checked_shards
-from wordsaw.datasets.unpacking import CHUNK_BYTES, decompressed, members
+from wordsaw.datasets.unpacking import CHUNK_BYTES, chunks_of, decompressed, members
 
 Paths: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]]"
 HIDDEN = "this is hidden"  # which needs no note
-TOKENIZER_FILES = (
-    *("vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
-    *("config.json", "tokenizer.json", "tokenizer_config.json"),
-)
+SAME_CONTENT = "another file has the same content"
 
 
 def list_files(paths: Paths, any_name: bool = False, without: str | None = None) -> list[str]:
@@ -41,9 +40,15 @@ def list_files(paths: Paths, any_name: bool = False, without: str | None = None)
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, (str, os.PathLike)) else paths)]
     if not given:
         raise ValueError("no files were given")
-    files = []
-    for path in map(os.path.expanduser, given):
-        files += [path] if os.path.isfile(path) else Listing(any_name, without).files_of(path)
+    given, files = list(map(os.path.expanduser, given)), []
+    folders = [os.path.realpath(path) for path in given if os.path.isdir(path) and not os.path.islink(path)]
+    for path in given:
+        if os.path.isfile(path):
+            files.append(path)
+        elif os.path.islink(path) and os.path.realpath(path) in folders:  # as a shell expands `corpus/*`
+            warn(f"left out {path}: it is a link to another of the folders")
+        else:
+            files += Listing(any_name, without).files_of(path)
     return files
 
 
@@ -63,6 +68,8 @@ class Listing:
         self.without = os.path.join(os.path.realpath(without), "") if without else "\0"
         self.real_folder = cache(os.path.realpath)
         self.seen: set[str] = set()  # real paths
+        self.by_inode: dict[tuple[int, int], str] = {}  # of the files with hard links
+        self.by_stem: dict[str, str] = {}
         self.files: list[str] = []
         self.left_out: dict[str, str] = {}
         self.matched: list[str] = []  # the files that a glob matched itself
@@ -139,23 +146,24 @@ class Listing:
                 self.add_folder(path)
 
     def add_file(self, path: str, any_name: bool) -> None:
-        folder, name = os.path.split(path)
-        why = why_left_out(path, any_name)
-        if name in TOKENIZER_FILES and os.path.exists(os.path.join(folder, "tokenizer_config.json")):
-            why = "this is part of a saved tokenizer"
-        elif (original := original_of(name)) != name and os.path.exists(os.path.join(folder, original)):
-            why = "this is a copy of another file"
-        if why:
+        if why := why_beside(path, os.path.exists) or why_left_out(path, any_name):
             if os.path.realpath(path) not in self.seen:
                 self.left_out[path] = why
             return
         self.left_out.pop(path, None)  # `corpus/**` matches a file that its folder has passed over
-        if not S_ISREG(os.stat(path).st_mode):  # which raises for a broken link
+        if not S_ISREG((status := os.stat(path)).st_mode):  # which raises for a broken link
             raise ValueError(f"{path} is a pipe or device, which cannot be read twice. Save it to a file.")
         if why := _why_not_unpacked(path, self.any_name):
             self.left_out[path] = why
         elif self.is_new(path):
-            self.files.append(path)
+            twin = self.by_stem.setdefault(stem_of(path), path)
+            linked = (
+                status.st_nlink > 1 and self.by_inode.setdefault((status.st_dev, status.st_ino), path) != path
+            )
+            if linked or (twin != path and _same_content(path, twin)):
+                self.left_out[path] = SAME_CONTENT
+            else:
+                self.files.append(path)
 
 
 def _matches(path: str) -> list[str]:
@@ -251,9 +259,16 @@ def _why_not_unpacked(path: str, any_name: bool) -> str | None:
     return None
 
 
+def _same_content(path: str, twin: str) -> bool:
+    with suppress(Exception), open(path, "rb") as file, open(twin, "rb") as other:  # reading names any fault
+        pairs = zip_longest(chunks_of(decompressed(file, path)), chunks_of(decompressed(other, twin)))
+        return all(ours == theirs for ours, theirs in pairs)
+    return False
+
+
 def why_not_read(archive: str, member: str, any_name: bool) -> str | None:
     """`why_left_out` for a member of an archive. One without an ending has the format of `a.csv.zip`."""
-    if any(map(is_hidden, set(member.split("/")) - {".", ".."})):
+    if any(map(is_hidden, set(member.split("/")) - {".."})):
         return HIDDEN
     if os.path.basename(member) in (SKIPPED, "state.json"):
         return "this describes the data"

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 
 FORMATS = {
     "txt": "text",
@@ -21,18 +22,24 @@ FORMATS = {
 }
 CODEC_ENDINGS = ("gz", "gzip", "bgz", "zst", "zstd", "xz", "bz2", "bzip2", "lz4")
 ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
+SYSTEM_NAMES = ("__MACOSX", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini", "_SUCCESS", "_temporary")
+TOKENIZER_FILES = (
+    *("vocab.txt", "vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"),
+    *("config.json", "tokenizer.json", "tokenizer_config.json"),
+)
 
 # These two are matched against a name in lower case, without the ending of a codec.
 ABOUT_THE_DATA = (
     r"(read_?me|licen[cs]e|copying|copyright|notice|changelog|citation|contributing)([-_ .].*)?(?<=\.txt)"
     r"|(readme|licen[cs]e|copying|notice|changelog|citation)(\.(md|rst|html|pdf|cff))?"
-    r"|(authors|changes|requirements|checksums?|(md5|sha\d*)sums?)(\.txt)?"
+    r"|(authors|changes|requirements|manifest|checksums?|(md5|sha\d*)sums?)(\.txt)?"
     r"|(dataset_infos?|dataset_dict|dataset-metadata|datapackage|croissant|metadata|_?manifest)\.json"
 )
 SIDE_FILE = (
     r".*\.(bak|backup|orig)(\.\w+)?|.*\.(old|tmp|temp|swp|part|partial|crdownload|incomplete|lock)"
     r"|.*\.(md5|sha\d*)(sums?)?(\.txt)?|.*\.(sig|asc|crc|idx)|.*~|~\$.*|#.*#"
 )
+MARK_OF_A_COPY = r"(?i)^copy of |([-_ ]+(copy|backup|bak)( \(?\d+\)?)?|\.(old|tmp))(?=\.)"
 # What may follow the ending of a format: the number of a part, as `split` and others write it.
 PART_NUMBER = r"(part|shard|split)?[-_]?\d[-_\d]*(of[-_\d]+)?|(part)?[a-c][a-z]"
 
@@ -61,7 +68,7 @@ def names_an_archive(path: str) -> bool:
 
 def is_hidden(name: str) -> bool:
     """Whether systems and tools keep this file or folder for themselves."""
-    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_temporary")
+    return name.startswith(".") or name in SYSTEM_NAMES
 
 
 def why_left_out(path: str, any_name: bool) -> str | None:
@@ -81,9 +88,18 @@ def why_left_out(path: str, any_name: bool) -> str | None:
     return "the name gives no format"
 
 
-def original_of(name: str) -> str:
-    """The name that a copy such as `a - Copy.txt` or `a_backup.txt` was made from, or `name` itself."""
-    return re.sub(r"(?i)^copy of |[-_ ]+(copy|backup|bak)( \(?\d+\)?)?(?=\.)", "", name)
+def why_beside(path: str, exists: Callable[[str], bool]) -> str | None:
+    """Why a file is not read because of another in its folder, or None."""
+    name = os.path.basename(path)
+    folder, original = path.removesuffix(name), re.sub(MARK_OF_A_COPY, "", name)
+    if name in TOKENIZER_FILES and exists(f"{folder}tokenizer_config.json"):
+        return "this is part of a saved tokenizer"
+    return "this is a copy of another file" if original != name and exists(folder + original) else None
+
+
+def stem_of(path: str) -> str:
+    """What the names of a file share that is packed in several ways, or downloaded again as `a (1).txt`."""
+    return re.sub(r" ?\(\d+\)(?=\.[^/]*$)", "", without_codec(path))
 
 
 def partitions(path: str) -> dict[str, str | None]:

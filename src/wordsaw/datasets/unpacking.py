@@ -15,6 +15,7 @@ CODECS = {
     b"\x04\x22\x4d\x18": "lz4",
     **{b"BZh%d%s" % (level, block): "bz2" for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")},
 }
+ZIP_MARKS = (b"PK\3\4", b"PK\5\6")
 CHUNK_BYTES = 1 << 16
 
 
@@ -83,29 +84,47 @@ def _every_stream(file: Any, new_decompressor: Callable[[], Any]) -> Iterator[by
 
 def is_archive(head: bytes) -> bool:
     """Whether content that starts with these 512 bytes is a zip or a tar."""
-    return head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:263] in (b"ustar\0", b"ustar ")
+    return head.startswith(ZIP_MARKS) or head[257:263] in (b"ustar\0", b"ustar ")
 
 
 def members(file: Any, content: Any) -> Iterator[tuple[str, Any]]:
     """The name and the open content of each file in a zip, by name, or in a tar, as they are stored."""
-    if not content.peek(4).startswith((b"PK\3\4", b"PK\5\6")):
+    if not content.peek(4).startswith(ZIP_MARKS):
         return _tar_members(content)
     if content is not file:
         raise ValueError("a zip is read from its end, so unpack the file round it")
     return _zip_members(file)
 
 
+def listed_names(file: Any, content: Any) -> set[str]:
+    """The names that are known before any member is read: all of a zip, and none of a tar."""
+    if content is not file or not file.peek(4).startswith(ZIP_MARKS):
+        return set()
+    from zipfile import ZipFile
+
+    with ZipFile(file) as archive:
+        file.seek(0)
+        return set(map(_plain, archive.namelist()))
+
+
+def _plain(name: str) -> str:
+    """A member's name in one spelling. Some programs on Windows write backslashes."""
+    return "/".join(step for step in name.replace("\\", "/").split("/") if step not in ("", "."))
+
+
 def _zip_members(file: Any) -> Iterator[tuple[str, Any]]:
     from zipfile import BadZipFile, ZipFile
 
     with ZipFile(file) as archive:
-        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename.split("/")):
+        if min((entry.header_offset for entry in archive.infolist()), default=0):
+            raise BadZipFile("it is several zips end to end, of which only the last lists its files")
+        for entry in sorted(archive.infolist(), key=lambda entry: _plain(entry.filename).split("/")):
             if b"PK\1\2" in entry.comment + entry.extra:  # a wrong length hides the entries that follow
                 raise BadZipFile("the list of its files is damaged")
             with archive.open(entry) as member:  # which checks the name against its second copy
                 is_link = entry.external_attr >> 28 == 0o12
                 if not entry.is_dir() and not is_link:
-                    yield entry.filename, io.BufferedReader(member)
+                    yield _plain(entry.filename), io.BufferedReader(member)
 
 
 def _tar_members(content: Any) -> Iterator[tuple[str, Any]]:
@@ -127,6 +146,6 @@ def _tar_members(content: Any) -> Iterator[tuple[str, Any]]:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # it would keep all that it has passed
             if entry.isfile():
-                yield entry.name, archive.extractfile(entry)
+                yield _plain(entry.name), archive.extractfile(entry)
         if any(chunk.strip(b"\0") for chunk in chunks_of(archive.fileobj)):  # a codec's checksum comes last
             raise tarfile.ReadError("more data follows the end of the archive")

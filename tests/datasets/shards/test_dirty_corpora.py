@@ -156,3 +156,12 @@ def test_kept_types_that_conflict_between_files_are_an_error(encode, tmp_path, m
             "--shard-size",
             "1MB",
         )
+
+
+def test_shards_are_kept_when_a_late_file_needs_an_option(encode, tmp_path, tok):
+    paths = [save(tmp_path / "a.jsonl"), tmp_path / "b.tsv"]
+    paths[1].write_text('text\n"a\nb"\n')
+    with pytest.raises(InputError, match="quoting"):
+        encode(*paths)
+    assert encode(*paths, "--no-quoting")["earlier_shards"] >= 8
+    assert read_output(tmp_path / "out") == [{"input_ids": tok.encode(text)} for text in [*TEXTS, '"a', 'b"']]

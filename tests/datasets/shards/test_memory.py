@@ -32,3 +32,18 @@ def test_under_300_megabytes(vocabulary, tmp_path, rows, words, options):
     shown = subprocess.check_output([sys.executable, "-c", PROGRAM, *arguments], cwd=tmp_path)
     (tmp_path / "a.jsonl").unlink()
     assert int(shown.split()[-1]) < 300_000
+
+
+@pytest.mark.parametrize(
+    ("line", "rows", "options"),
+    [
+        ("!?", 8, "--threads 2 --offsets --max-length 512 --windows --stride 128"),
+        ("!?", 8, "--threads 2 --offsets --word-ids"),
+        ("the saw ", 60, "--threads 32 --shard-size 2MB --offsets"),
+    ],
+)
+def test_dense_text_and_many_threads_stay_under_300_megabytes(vocabulary, tmp_path, line, rows, options):
+    (tmp_path / "a.txt").write_text((line * (990_000 // len(line)) + "\n") * rows)
+    arguments = ["encode", "a.txt", "-m", vocabulary, "-o", "out", *options.split()]
+    shown = subprocess.check_output([sys.executable, "-c", PROGRAM, *arguments], cwd=tmp_path)
+    assert int(shown.split()[-1]) < 300_000

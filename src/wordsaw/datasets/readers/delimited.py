@@ -1,6 +1,7 @@
 """CSV and TSV. Every value is text, as it was written."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any
@@ -22,6 +23,7 @@ QUOTE_FIX = "Double the quotes inside quoted fields, or pass quoting=False if qu
 class CsvReader(LineReader):
     usual_delimiter = ","
     layout: CsvLayout
+    header = b""  # its line, if that has several names and so cannot be a row by chance
     met_quotes = False  # inside fields, while it is not known whether quotes enclose any
 
     def splittable(self) -> bool:
@@ -70,6 +72,8 @@ class CsvReader(LineReader):
             self.check_utf8(above)
         except ValueError as error:
             raise self.fault_at(max(self.lines - 1, 0), str(error)) from None
+        if self.reading.header_line != 0 and len(layout.names) > 1:
+            self.header = above.rstrip(b"\r\n").splitlines()[-1]
         hint = f" If these are not the header: {HEADER_FIX}"
         self.layout = layout._replace(names=self.choose_among(layout.names, layout.names, hint))
         return True
@@ -148,9 +152,23 @@ class CsvReader(LineReader):
 
             table = table.filter(reduce(or_, [column.is_valid() for column in table.columns]))
         columns = [column.combine_chunks() for column in table.columns]
+        if self.header and self.repeats_header(block.data, columns):
+            raise ValueError("this is the header again, as where files were joined. Remove the line.")
         if self.layout.spaced:
             columns[1:] = map(self.without_space, columns[1:])
         return dict(zip(self.layout.names, columns, strict=True))
+
+    def repeats_header(self, data: bytes, columns: list[Any]) -> bool:
+        """The records are walked only if the shortest column has its own name somewhere."""
+        texts = zip(self.layout.names, (column.buffers()[2] or b"" for column in columns), strict=True)
+        named = [(name.encode(), text) for name, text in texts if name.encode() in self.header]
+        name, text = min(named, key=lambda pair: len(pair[1]), default=(b"", b""))
+        end = 0 if name and name in bytes(text) else len(data)
+        while (start := end) < len(data):
+            end, _ = self.record_at(data, start)
+            if data[start:end].removeprefix(BOM_UTF8).rstrip(b"\r\n") == self.header:
+                return True
+        return False
 
     def table_of(self, data: bytes) -> Any:
         numbers = list(map(str, range(len(self.layout.names))))

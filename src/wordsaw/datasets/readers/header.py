@@ -126,6 +126,8 @@ def _is_row(header: CsvRecord, first: list[CsvRecord]) -> bool:
         column = [fields[number] for fields in below if fields[number:]]
         if (cell and cell in column) or (column and all(map(_is_number, (cell, *column)))):
             return True
+        if _is_prose(cell) and 2 * sum(map(_is_prose, column)) >= len(column):
+            return True
     return any(len(fields) == 1 for fields in below)
 
 
@@ -137,6 +139,12 @@ def _is_name(cell: str) -> bool:
         and unspaced < 5
         and not _is_number(cell)
     )
+
+
+def _is_prose(cell: str) -> bool:
+    """Three words or more, or as many characters of a script without spaces, or the end of a sentence."""
+    unspaced = sum(character >= "\u0e00" for character in cell)
+    return len(cell.split()) >= 3 or unspaced >= 6 or bool(re.search(r"[!?。！？]$| \w+\.$", cell))
 
 
 def _is_number(cell: str) -> bool:

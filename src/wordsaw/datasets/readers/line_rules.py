@@ -3,6 +3,7 @@
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from wordsaw.datasets._kernel import is_utf8
+from wordsaw.datasets.unpacking import is_archive
 
 ENCODING_FIX = "State the file's encoding with encoding="
 
@@ -11,7 +12,7 @@ def not_text(head: bytes) -> str | None:
     """Why a file that begins with `head` is plainly not UTF-8 text, or None."""
     if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or head[1:8:2] == b"\0\0\0\0":
         return f"this is UTF-16 or UTF-32, not UTF-8. {ENCODING_FIX}, such as utf-16."
-    if head.startswith(b"PK\3\4") or head[257:263] in (b"ustar\0", b"ustar "):
+    if is_archive(head):
         return "this is an archive or a workbook. Unpack it, or save the sheet as CSV."
     return None
 

@@ -1,5 +1,8 @@
 """Parquet and Arrow IPC, which keep their columns' types."""
 
+import io
+import mmap
+import os
 import shutil
 import tempfile
 from collections.abc import Generator, Iterator
@@ -14,38 +17,48 @@ from wordsaw.datasets.rows import Rows, column_at
 STRING_TYPES = {pyarrow.string(): pyarrow.binary(), pyarrow.large_string(): pyarrow.large_binary()}
 #: A value that a file stores once may stand in many rows. They are spelled out this much at a time.
 SPELLED_BYTES = 32 << 20
+#: A larger record batch is mapped, so that only the rows in hand take memory.
+MAPPED_BYTES = 16 << 20
 
 
 class TableReader(Reader):
     #: The names of the file's columns, told apart.
     names: list[str]
-    met_bad_utf8 = False
 
     def batches(self, source: Any, start: int, stop: int | None) -> Iterator[tuple[Any, int, int]]:
         """Record batches, each with the number of its first row and the bytes that it accounts for."""
         raise NotImplementedError
 
+    def source_of(self, file: Any) -> Any:
+        """The open file as pyarrow reads it."""
+        is_own = file.name == self.path
+        return pyarrow.OSFile(self.path) if is_own else pyarrow.PythonFile(file, "r")
+
+    def release(self) -> None:
+        """Give back the memory of the rows that were read so far."""
+
     def blocks(self, start: int = 0, stop: int | None = None) -> Generator[RawBlock, None, None]:
-        with self.opened_table() as source:
+        with self.opened_table() as file:
             try:
+                source = self.source_of(file)
                 for batch, first, consumed in self.batches(source, start, stop):
                     for part in self.parts(RawBlock(self, self.checked(batch), first, 0)):
                         yield part._replace(consumed=consumed * len(part.data) // len(batch))
+                        self.release()
             except pyarrow.ArrowMemoryError as error:  # a damaged length asks for petabytes
                 raise self.damaged(error) from None
 
     @contextmanager
     def opened_table(self) -> Iterator[Any]:
-        """A local file: given a name, pyarrow might take it for the address of a cloud store."""
+        """A file that can seek. Given a name, pyarrow might take it for the address of a cloud store."""
         with self.opened() as (file, stream):
             if stream is file and self.member is None:
-                with pyarrow.OSFile(self.path) as source:
-                    yield source
+                yield file
             else:
                 with tempfile.TemporaryFile() as unpacked:  # both formats are read from their end
                     shutil.copyfileobj(stream, unpacked)
-                    unpacked.seek(0)
-                    yield pyarrow.PythonFile(unpacked, "r")
+                    unpacked.flush()
+                    yield unpacked
 
     def choose_in(self, schema: Any) -> list[str] | None:
         """Choose the columns, and return those that have to be read, or None for all."""
@@ -57,14 +70,12 @@ class TableReader(Reader):
         return self.names
 
     def checked(self, batch: Any) -> Any:
-        """Neither format's reader checks offsets or UTF-8. Bad UTF-8 in a text is left to `parse`."""
+        """Neither format's reader checks offsets or UTF-8. The UTF-8 of a text is left to `parse`."""
         batch.validate()
         for column in batch.columns:
-            try:
-                column.validate(full=True)
-            except pyarrow.ArrowInvalid:
-                column.view(STRING_TYPES.get(column.type, column.type)).validate(full=True)
-                self.met_bad_utf8 = True
+            (column.view(STRING_TYPES[column.type]) if column.type in STRING_TYPES else column).validate(
+                full=True
+            )
         return batch.rename_columns(self.names)
 
     def parts(self, block: RawBlock) -> Iterator[RawBlock]:
@@ -88,8 +99,9 @@ class TableReader(Reader):
 
     def parse(self, block: RawBlock) -> Rows:
         rows = dict(zip(self.names, block.data.columns, strict=True))
-        for name, column in rows.items() if self.met_bad_utf8 else ():
-            _check_utf8(column, name)
+        for name, column in rows.items():
+            if column.type in STRING_TYPES:
+                _check_utf8(column, name)
         for path in self.text_paths():
             column, name = column_at(rows, path), ".".join(path)
             if isinstance(column, list) or column.type in (*STRING_TYPES, pyarrow.null()):
@@ -163,7 +175,33 @@ class ParquetReader(TableReader):
                 raise self.damaged(f"row group {number} does not have the rows that it claims")
 
 
+class MappingFile(io.FileIO):
+    """pyarrow reads a record batch in one piece, by `read_buffer`, and a batch may be a whole table."""
+
+    mapped: mmap.mmap | None = None
+
+    def read_buffer(self, size: int) -> Any:
+        start = self.tell()
+        size = max(min(size, os.fstat(self.fileno()).st_size - start), 0)
+        if size <= MAPPED_BYTES:
+            self.mapped = None
+            return self.read(size)
+        before = start % mmap.ALLOCATIONGRANULARITY
+        self.mapped = mmap.mmap(self.fileno(), before + size, access=mmap.ACCESS_READ, offset=start - before)
+        self.seek(start + size)
+        return memoryview(self.mapped)[before:]
+
+
 class ArrowReader(TableReader):
+    def source_of(self, file: Any) -> Any:
+        self.file = MappingFile(file.fileno(), closefd=False)
+        self.file.seek(0)
+        return pyarrow.PythonFile(self.file, "r")
+
+    def release(self) -> None:
+        if self.file.mapped and hasattr(mmap, "MADV_DONTNEED"):  # a page that is used again is read again
+            self.file.mapped.madvise(mmap.MADV_DONTNEED)
+
     def batches(self, source: Any, start: int, stop: int | None) -> Iterator[tuple[Any, int, int]]:
         is_file = source.read(6) == b"ARROW1"
         source.seek(0)
@@ -176,7 +214,6 @@ class ArrowReader(TableReader):
             )
             yield batch.select(wanted) if wanted else batch, row, consumed
             row += len(batch)
-        if (
-            not is_file and not end < source.tell() == source.size()
-        ):  # pyarrow needs no end mark, and stops at one
+        # pyarrow needs no end mark, and stops at one.
+        if not is_file and not end < source.tell() == source.size():
             raise self.damaged("the mark that ends an Arrow stream is not at its end")

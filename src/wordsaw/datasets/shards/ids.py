@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordsaw.datasets._tokens import count_spellings
 from wordsaw.datasets.encoding import MADE, EncodeOptions
-from wordsaw.datasets.rows import Column, Lines, Rows, take_rows
+from wordsaw.datasets.readers.base import BLOCK_BYTES
+from wordsaw.datasets.rows import Column, Lines, Rows, flat_bytes, take_rows
 from wordsaw.datasets.shards.job import Results
 from wordsaw.datasets.shards.manifest import IDS, TokenizerFacts, special_tokens_of
 from wordsaw.datasets.shards.steps import STEP_BYTES, kept_bytes, steps
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
     from wordsaw.tokenizer.tokenizer import Tokenizer
 
 LONGEST_SPELLING = 255  # in bytes, as the kernel has one byte for a length
+#: A token is held as it was scanned, as it is laid out, and in the writer's buffers: alone, or with its span.
+ID_BYTES, SPAN_BYTES = 24, 56
 
 
 class Started(NamedTuple):
-    rows: Rows  # the output, or only the kept columns if there are `windows`
-    windows: "TokenColumns | None"
+    rows: Rows  # the output, or only the kept columns if the tokens are to be written `in_parts`
+    in_parts: "TokenColumns | None"
     special_tokens_in_text: int
 
 
@@ -31,6 +34,7 @@ class EncodeWork:
         options.check(tokenizer, pair is not None)
         self.tokenizer, self.options, self.pair = tokenizer, options, pair
         self.special_tokens = special_tokens_of(tokenizer)
+        self.token_bytes = SPAN_BYTES if options.offsets or options.word_ids or options.segment else ID_BYTES
 
     def describe(self) -> dict[str, Any]:
         options = {**self.options._asdict(), "truncation_side": self.tokenizer.truncation_side}
@@ -40,7 +44,8 @@ class EncodeWork:
         texts = [rows[name] for name in ("", self.pair) if name is not None]
         special = sum(count_spelled(column, list(self.special_tokens.values())) for column in texts)
         kept, pairs = {name: rows[name] for name in keep}, rows[self.pair] if self.pair else None
-        if self.options.windows and len(rows[""]):
+        has_long_rows = self.token_bytes == SPAN_BYTES and flat_bytes(rows[""]) > 1.25 * BLOCK_BYTES
+        if (self.options.windows or has_long_rows) and len(rows[""]):
             return Started(kept, self.options.lay_out(self.tokenizer, rows[""], pairs, 1), special)
         return Started(self.options.encode(self.tokenizer, rows[""], pairs, kept, 1), None, special)
 
@@ -58,15 +63,15 @@ class EncodeWork:
 
 
 def _parts(block: Started) -> Iterator[tuple[Rows, int]]:
-    """The output of a block in parts, each with its size if it is of windows."""
-    if block.windows is None:
+    """The output of a block in parts, each with its size if there may be several."""
+    if block.in_parts is None:
         yield block.rows, 0
         return
-    sources = block.windows.sources
-    sizes = kept_bytes(block.rows, sources) + block.windows.row_bytes()
+    sources = block.in_parts.sources
+    sizes = kept_bytes(block.rows, sources) + block.in_parts.row_bytes()
     for start, stop in steps(sizes, STEP_BYTES):
         kept = take_rows(block.rows, sources[start:stop])
-        yield kept | block.windows.part(start, stop), int(sizes[start:stop].sum())
+        yield kept | block.in_parts.part(start, stop), int(sizes[start:stop].sum())
 
 
 def count_spelled(texts: Column, tokens: list[str]) -> int:

@@ -38,6 +38,8 @@ class Work(Protocol):
     pair: str | None
     #: The names of the columns that it may add.
     makes: tuple[str, ...]
+    #: The memory that a token takes on its way to the disk.
+    token_bytes: int
 
     def describe(self) -> dict[str, Any]:
         """Its entries in the manifest: the `format`, the `options`, and the `tokenizer` or `model`."""

@@ -43,6 +43,10 @@ class Bundle(NamedTuple):
     blocks: list[RawBlock]
     consumed: int  # the bytes of the files that it accounts for
 
+    @property
+    def size(self) -> int:
+        return sum(block.size for block in self.blocks)
+
 
 def plan(paths: Sequence[str], sizes: Sequence[int], reading: Reading, shard_bytes: int) -> list[ShardTask]:
     groups: list[list[FileRange]] = [[]]

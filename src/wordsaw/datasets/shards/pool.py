@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from threading import Condition, Lock, Thread
 
+from wordsaw.datasets.readers.base import BLOCK_BYTES
+from wordsaw.datasets.shards.budget import Budget
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Progress
 from wordsaw.datasets.shards.plan import Bundle, ShardTask, bundles
@@ -23,6 +25,9 @@ class TaskRun:
         self.taken = self.written = self.workers = 0
         self.ended = self.writing = self.given_up = False
         self.shard: ShardDraft | None = None
+        self.expected_bytes = (
+            2 * BLOCK_BYTES
+        )  # of the next bundle: as the last, and at first as long rows give
 
     def bundles_to_do(self, task: ShardTask) -> Iterator[Bundle]:
         if self.pool.folder.is_done(task.name):
@@ -47,27 +52,34 @@ class TaskRun:
 
     def work(self) -> None:
         while not self.ended:
-            with self.turns:  # reading waits for writing, which bounds the memory
+            with self.turns:  # reading waits for writing, so that other tasks get their share
                 while self.taken - self.written > self.workers + 1 and not self.halts_at(self.taken):
                     self.turns.wait(0.05)
             turn = self.taken
             try:
                 with self.reading:
-                    if self.ended or self.halts_at(self.taken):
+                    if self.ended:
                         return
-                    turn, self.taken = self.taken, self.taken + 1
+                    turn = self.taken
+                    self.pool.budget.claim((self, turn), self.expected_bytes, self.pool.errors)
+                    if self.halts_at(turn):
+                        return
+                    self.taken += 1
                     bundle = self.next_bundle(turn)
                 self.hand_in(turn, bundle and self.worked(turn, bundle))
+                del bundle
             except BaseException as error:
                 self.pool.errors[self.number if isinstance(error, Exception) else EVERYWHERE, turn] = error
                 return
 
     def worked(self, turn: int, bundle: Bundle) -> Worked:
         try:
-            return worked(self.job, bundle)
+            part = worked(self.job, bundle)
         except ValueError as error:
             self.pool.errors[self.number, turn] = error
             return Worked(bundle.shard, iter(()))  # whose turn still ends the shard before it
+        self.pool.budget.revise((self, turn), bundle.size, part.tokens)
+        return part
 
     def next_bundle(self, turn: int) -> Bundle | None:
         try:
@@ -75,7 +87,8 @@ class TaskRun:
         except BaseException as error:  # noted before the next reader can take the silence for the end
             self.pool.errors[self.number, turn] = error
             raise
-        self.ended = bundle is None
+        self.ended, self.expected_bytes = bundle is None, bundle.size if bundle else 0
+        self.pool.budget.revise((self, turn), self.expected_bytes, self.expected_bytes)
         return bundle
 
     def hand_in(self, turn: int, part: Worked | None) -> None:
@@ -93,11 +106,15 @@ class TaskRun:
                     return
                 part = self.ready.pop(self.written)
             self.write(part)
+            # An open shard keeps its writer's buffers, so a task holds a claim until it ends.
+            heir, part = part and (self, self.written + 1), None
+            self.pool.budget.release((self, self.written), heir)
             self.written += 1
 
     def write(self, part: Worked | None) -> None:
         if self.shard and (part is None or part.shard != self.shard.name):
             whole, self.shard = self.shard, None
+            whole.close()
             self.pool.commit_later(whole, last=part is None)
             self.given_up = bool(self.pool.errors)
         if part and not self.given_up:
@@ -111,7 +128,7 @@ class ShardPool:
     def __init__(self, job: CorpusJob, tasks: Sequence[ShardTask], threads: int, progress: Progress) -> None:
         self.job, self.threads, self.progress = job, threads, progress
         self.folder = Folder(job.output.folder, job.output.format)
-        self.waiting = enumerate(tasks)
+        self.waiting, self.budget = enumerate(tasks), Budget(job.work.token_bytes)
         self.running: list[TaskRun] = []
         self.choosing, self.committing = Lock(), Lock()
         self.commits: list[Thread] = []

@@ -13,19 +13,22 @@ from wordsaw.datasets.shards.manifest import Receipt
 from wordsaw.datasets.shards.plan import ShardTask, bundles
 
 ELSEWHERE = "Choose another folder, or delete this one to start again."
+#: What an error in a late file may ask for. Checksums show whether they change the rows before it.
+READING_OPTIONS = ("encoding", "delimiter", "header_line", "quoting")
 #: Some file systems give dates in steps of two seconds.
 CLOCK_STEP_NS = 2_000_000_000
 
 
 def refuse_another_job(folder: Folder, earlier: Earlier, plan: dict[str, Any]) -> None:
-    difference = _other_work(earlier.record, plan)
+    may_change = not earlier.finished and earlier.record.get("wordsaw") == plan["wordsaw"]
+    difference = _other_work(earlier.record, plan, READING_OPTIONS if may_change else ())
     if earlier.finished and not difference:
         difference = _other_inputs(earlier.record["inputs"], plan["inputs"])
     if difference:
         raise ValueError(f"{folder.path} holds the output of another job: {difference}. {ELSEWHERE}")
 
 
-def _other_work(earlier: dict[str, Any], plan: dict[str, Any]) -> str | None:
+def _other_work(earlier: dict[str, Any], plan: dict[str, Any], free: Sequence[str] = ()) -> str | None:
     if earlier["format"] != plan["format"]:
         return "another command made it"
     for maker in plan.keys() & {"tokenizer", "model"}:
@@ -33,7 +36,7 @@ def _other_work(earlier: dict[str, Any], plan: dict[str, Any]) -> str | None:
             return f"its {maker} ({earlier[maker]['name'] or 'unnamed'}) differs from this one"
     for name, value in plan["options"].items():
         before = earlier["options"].get(name, value and False)  # an option that came later was off
-        if before != value:
+        if before != value and name not in free:
             return f"its option {name} was {before!r}, not {value!r}"
     return None
 
@@ -67,7 +70,8 @@ def shards_to_keep(
     for receipt in made:
         name = folder.name_of(receipt)
         by_task.setdefault(name.rpartition("-")[0], {})[name] = receipt
-    untouched = _untouched_files(tasks, earlier, plan)
+    other_reading = _other_work(earlier.record, plan)
+    untouched = 0 if other_reading else _untouched_files(tasks, earlier, plan)
     same_release = earlier.record.get("wordsaw") == plan["wordsaw"]
     kept: list[Receipt] = []
     for task in tasks:
@@ -81,7 +85,8 @@ def shards_to_keep(
         grew = len(task.ranges) > 1 and earlier.record["inputs"][0]["bytes"] == plan["inputs"][0]["bytes"]
         if (lost and earlier.finished) or (f"{tasks[0].name}-000000" in lost and not grew):
             where = task.ranges[0].path + (" or a file after it" if task.ranges[1:] else "")
-            raise ValueError(f"{where} has changed since {folder.path} was begun. {ELSEWHERE}")
+            change = f"is read differently ({other_reading})" if other_reading else "has changed"
+            raise ValueError(f"{where} {change} since {folder.path} was begun. {ELSEWHERE}")
         kept += confirmed
     return kept
 

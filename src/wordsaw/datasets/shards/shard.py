@@ -26,21 +26,24 @@ class Worked(NamedTuple):
     consumed: int = 0
     checksums: Checksums = Checksums()
     bad_rows: Sequence[CorpusError] = ()
+    tokens: int = 0  # the most that it holds
 
 
 def worked(job: CorpusJob, bundle: Bundle) -> Worked:
     bad_rows: list[CorpusError] | None = [] if job.output.skip_bad_rows else None
     started = [part for block in bundle.blocks for part in block.reader.process(block, job.start, bad_rows)]
-    size = sum(block.size for block in bundle.blocks)
-    results = prepared(job, started)
-    return Worked(bundle.shard, results, size, bundle.consumed, checksums_of(bundle), bad_rows or ())
+    rest = prepared(job, started)
+    first = list(
+        islice(rest, 1)
+    )  # made now, out of turn; any others wait for the writer, which bounds memory
+    tokens = sum(results.tokens if results.done == 1 else bundle.size for results, _ in first)
+    results, sums = chain(first, rest), checksums_of(bundle)
+    return Worked(bundle.shard, results, bundle.size, bundle.consumed, sums, bad_rows or (), tokens)
 
 
 def prepared(job: CorpusJob, started: list[Any]) -> Iterator[tuple[Results, Any]]:
-    """The first results are made now, out of turn. Any others wait for the writer, which bounds memory."""
     prepare = WRITERS[job.output.format].prepare
-    steps = ((results, prepare(results.parts)) for results in (job.work.finish(started) if started else ()))
-    return chain(list(islice(steps, 1)), steps)
+    return ((results, prepare(results.parts)) for results in (job.work.finish(started) if started else ()))
 
 
 class ShardDraft:
@@ -49,6 +52,7 @@ class ShardDraft:
     def __init__(self, folder: Folder, output: Output, name: str) -> None:
         self.folder, self.output, self.name = folder, output, name
         self.writer: ShardWriter | None = None
+        self.paths: list[str] = []  # what the writer has written, once it is closed
         self.skipped: str | None = None  # the draft of the list of skipped rows
         self.counts: Counter[str] = Counter()
         self.checksums = Checksums()
@@ -81,22 +85,27 @@ class ShardDraft:
                 entry = {"file": row.file, "line": row.line, "cause": row.cause, "shard": self.name}
                 file.write(json.dumps(entry) + "\n")
 
+    def close(self) -> None:
+        """End the writing, which frees the writer's buffers."""
+        if writer := self.writer:
+            self.writer, self.paths = None, writer.paths
+            writer.close()
+
     def commit(self, last: bool) -> None:
+        self.close()
         if self.skipped:
             self.folder.commit_skipped_rows(self.skipped, self.name)
-        if self.writer:
-            self.writer.close()
+        if self.paths:
             receipt = Receipt(
                 self.name + self.folder.ending,
-                bytes=size_of(self.writer.paths[0]),
+                bytes=size_of(self.paths[0]),
                 input_checksum=self.checksums.text,
                 columns_checksum=self.checksums.rest,
                 last_of_task=last,
                 **self.counts,
             )
-            self.folder.commit(self.writer.paths, receipt)
+            self.folder.commit(self.paths, receipt)
 
     def discard(self) -> None:
         with suppress(Exception):  # whatever stopped the writing would only be raised again
-            if self.writer:
-                self.writer.close()
+            self.close()

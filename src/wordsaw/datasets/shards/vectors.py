@@ -61,6 +61,7 @@ def load(choice: ModelChoice) -> "Embedder":
 
 class EmbedWork:
     pair: str | None = None
+    token_bytes = 32  # its id, span and cost, while a text is cut into chunks
 
     def __init__(self, choice: ModelChoice, options: EmbedOptions) -> None:
         if options.overlap and options.chunk is None:

@@ -1,0 +1,41 @@
+"""The memory that all threads of a job share, so that more threads do not take more of it."""
+
+from collections.abc import Hashable, Sized
+from threading import Condition
+
+#: For the bundles between reading and writing. Python, Arrow and a vocabulary take another 120 MB.
+BUDGET_BYTES = 128 << 20
+#: A byte of input is held as it was read, as it was parsed, and in the kept columns.
+INPUT_COPIES = 4
+
+
+class Budget:
+    """`token_bytes` is what the work needs for each token. Each bundle in hand has a claim, under a key."""
+
+    def __init__(self, token_bytes: int) -> None:
+        self.token_bytes, self.changed = token_bytes, Condition()
+        self.claims: dict[Hashable, int] = {}
+
+    def claim(self, key: Hashable, size: int, errors: Sized) -> None:
+        """Wait for room for `size` bytes that may each be a token, unless the key has inherited a claim.
+
+        Once there are `errors` nobody waits, since the bundles behind one are never written.
+        """
+        with self.changed:
+            room = BUDGET_BYTES - (INPUT_COPIES + self.token_bytes) * size
+            while self.claims and key not in self.claims and sum(self.claims.values()) > room and not errors:
+                self.changed.wait(0.05)
+            self.revise(key, size, size)
+
+    def revise(self, key: Hashable, size: int, tokens: int) -> None:
+        with self.changed:
+            self.claims[key] = INPUT_COPIES * size + self.token_bytes * tokens
+            self.changed.notify_all()
+
+    def release(self, key: Hashable, heir: Hashable | None) -> None:
+        """The claim passes to the `heir`, if there is one and it has none yet."""
+        with self.changed:
+            claim = self.claims.pop(key)
+            if heir is not None:
+                self.claims.setdefault(heir, claim)
+            self.changed.notify_all()
