@@ -144,3 +144,11 @@ def test_impossible_requests_are_refused(arguments, error, message):
 def test_other_kinds_of_model_cut_at_the_same_ends(model, chunks):
     tok = ours(model)
     assert tok.chunk("".join(chunks), max(len(tok.encode(each)) for each in chunks) + 1) == chunks
+
+
+def test_the_texts_may_be_passed_by_name():
+    tok = Tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "saw"])
+    assert (
+        tok.chunk(texts="saw saw", max_tokens=3) == tok.chunk(text="saw saw", max_tokens=3) == ["saw ", "saw"]
+    )
+    assert tok.chunk_spans(texts=["saw saw"], max_tokens=3) == [[(0, 4), (4, 7)]]

@@ -72,10 +72,10 @@ def uses_ray(args: Namespace) -> bool:
     return args.engine == "ray" or bool(args.ray_address)
 
 
-def runner_of(args: Namespace, threads: int | None, gpus: int = 0) -> Runner:
+def runner_of(args: Namespace, threads: int | None, gpus: int = 0, spans: bool = False) -> Runner:
     """Ray with `gpus` for each task, or else this machine with so many `threads`."""
     if not uses_ray(args):
-        if thread_count(threads) > 2:
+        if spans or thread_count(threads) > 2:  # a job that needs less is spared the import
             share_one_heap()
         return on_threads(threads)
     from wordsaw.datasets.shards.cluster import on_ray

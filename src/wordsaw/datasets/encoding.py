@@ -26,6 +26,10 @@ class EncodeOptions(NamedTuple):
     word_ids: bool = False
     segment: bool = False  # word ids in which a Chinese word is one word
 
+    @property
+    def needs_spans(self) -> bool:
+        return self.offsets or self.word_ids or self.segment
+
     def check(self, tokenizer: "Tokenizer", paired: bool) -> None:
         """Refuse options that no text could meet, before any is read."""
         if self.windows and self.max_length is None:
@@ -42,7 +46,7 @@ class EncodeOptions(NamedTuple):
         self, tokenizer: "Tokenizer", texts: Column, pairs: Column, kept: Rows, threads: int | None
     ) -> Rows:
         """The ids, after the `kept` columns. A null text gives a row of nulls; a null pair counts as ''."""
-        if pairs is None and not (self.windows or self.offsets or self.word_ids or self.segment):
+        if pairs is None and not (self.windows or self.needs_spans):
             ids = tokenizer.encode_batch(texts, self.add_special_tokens, self.max_length, threads)
             return {**kept, "input_ids": ids}
         made = self.lay_out(tokenizer, texts, pairs, threads)

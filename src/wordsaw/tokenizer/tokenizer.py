@@ -275,14 +275,22 @@ class Tokenizer(CompiledEncode):
 
     @overload
     def chunk(  # type: ignore[overload-overlap]
-        self, text: str, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+        self, texts: str, max_tokens: int, overlap: int = 0, *, threads: int | None = None
     ) -> list[str]: ...
     @overload
     def chunk(
-        self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+        self, texts: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
     ) -> list[list[str]]: ...
     @column_form()
-    def chunk(self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None) -> Any:
+    def chunk(
+        self,
+        texts: Any = None,
+        max_tokens: Any = None,
+        overlap: int = 0,
+        *,
+        threads: int | None = None,
+        text: str | None = None,
+    ) -> Any:
         """Slices of a text, or of each of several, that encode to at most `max_tokens` with special tokens.
 
         Cuts prefer the end of a paragraph, then of a sentence, a clause and a word. Each slice repeats up to
@@ -294,24 +302,25 @@ class Tokenizer(CompiledEncode):
         """
         from wordsaw.tokenizer.chunks import Chunker
 
-        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).slices(text)
+        texts = text if texts is None else texts  # its name in 0.1.0
+        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).slices(texts)
 
     @overload
     def chunk_spans(  # type: ignore[overload-overlap]
-        self, text: str, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+        self, texts: str, max_tokens: int, overlap: int = 0, *, threads: int | None = None
     ) -> list[tuple[int, int]]: ...
     @overload
     def chunk_spans(
-        self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+        self, texts: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
     ) -> list[list[tuple[int, int]]]: ...
     @column_form()
     def chunk_spans(
-        self, text: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
+        self, texts: TextsLike, max_tokens: int, overlap: int = 0, *, threads: int | None = None
     ) -> Any:
         """The `(start, end)` in its text of each of the slices that `chunk` gives."""
         from wordsaw.tokenizer.chunks import Chunker
 
-        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).spans(text)
+        return Chunker(self.engine, self.split_special_tokens, max_tokens, overlap, threads).spans(texts)
 
     def pad(
         self,

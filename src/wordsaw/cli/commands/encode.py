@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
         tokenizer.split_special_tokens = args.split_special_tokens
         return EncodeWork(tokenizer, options, args.pair)
 
-    facts = run_and_sum_up(args, load_work, runner_of(args, args.threads))
+    facts = run_and_sum_up(args, load_work, runner_of(args, args.threads, spans=options.needs_spans))
     if facts["special_tokens_in_text"] and not args.json:
         met = f"The texts spell out {counted(facts['special_tokens_in_text'], 'special token')}"
         advice = "with special ids. Pass --split-special-tokens for plain text"

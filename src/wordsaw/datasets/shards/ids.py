@@ -34,7 +34,7 @@ class EncodeWork:
         options.check(tokenizer, pair is not None)
         self.tokenizer, self.options, self.pair = tokenizer, options, pair
         self.special_tokens = special_tokens_of(tokenizer)
-        self.token_bytes = SPAN_BYTES if options.offsets or options.word_ids or options.segment else ID_BYTES
+        self.token_bytes = SPAN_BYTES if options.needs_spans else ID_BYTES
 
     def describe(self) -> dict[str, Any]:
         options = {**self.options._asdict(), "truncation_side": self.tokenizer.truncation_side}
@@ -44,7 +44,7 @@ class EncodeWork:
         texts = [rows[name] for name in ("", self.pair) if name is not None]
         special = sum(count_spelled(column, list(self.special_tokens.values())) for column in texts)
         kept, pairs = {name: rows[name] for name in keep}, rows[self.pair] if self.pair else None
-        has_long_rows = self.token_bytes == SPAN_BYTES and flat_bytes(rows[""]) > 1.25 * BLOCK_BYTES
+        has_long_rows = self.options.needs_spans and flat_bytes(rows[""]) > 1.25 * BLOCK_BYTES
         if (self.options.windows or has_long_rows) and len(rows[""]):
             return Started(kept, self.options.lay_out(self.tokenizer, rows[""], pairs, 1), special)
         return Started(self.options.encode(self.tokenizer, rows[""], pairs, kept, 1), None, special)
