@@ -9,7 +9,7 @@ import pytest
 
 from tests.batches.comparing import ours
 from tests.tokenizer.chunking import KINDS, check_random_chunks, small_tokenizers
-from wordsaw import AddedToken, TextDataset
+from wordsaw import AddedToken, TextDataset, Tokenizer
 
 PROSE = " ".join(f"Sawyer {number} doesn't cut unaffable snowboarders." for number in range(60))
 
