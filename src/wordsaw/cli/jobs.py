@@ -16,12 +16,12 @@ from wordsaw.cli.terminal.figures import amount, counted
 from wordsaw.cli.terminal.progress import progress_bar
 from wordsaw.columns.threads import thread_count
 from wordsaw.datasets.errors import CorpusError
+from wordsaw.datasets.shards.budget import share_one_heap
 from wordsaw.datasets.shards.job import Output, Work
 from wordsaw.datasets.shards.manifest import SKIPPED
 from wordsaw.datasets.shards.run import Outcome, Runner, on_threads, run_job
 from wordsaw.datasets.shards.writers import WRITERS
 
-M_ARENA_MAX = -8  # from glibc's malloc.h
 TOTALS = ("rows", "null_rows", "tokens", "special_tokens_in_text", "bytes", "input_bytes")
 
 
@@ -81,16 +81,6 @@ def runner_of(args: Namespace, threads: int | None, gpus: int = 0, spans: bool =
     from wordsaw.datasets.shards.cluster import on_ray
 
     return partial(on_ray, args.ray_address, args.threads, gpus)
-
-
-def share_one_heap() -> None:
-    """Arrow's allocator and glibc's each keep a heap for every thread, as large as it has ever been."""
-    if sys.platform == "linux":
-        import ctypes
-
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # which pyarrow reads on its import
-        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-            set_option(M_ARENA_MAX, 1)
 
 
 def run_and_sum_up(args: Namespace, load_work: Callable[[], Work], runner: Runner) -> dict[str, Any]:

@@ -38,7 +38,8 @@ def test_under_300_megabytes(vocabulary, tmp_path, rows, words, options):
     ("line", "rows", "options"),
     [
         ("!?", 8, "--threads 2 --offsets --max-length 512 --windows --stride 128"),
-        ("!?", 8, "--threads 2 --offsets --word-ids"),
+        ("!?", 24, "--threads 2 --offsets --word-ids"),
+        ("!?", 24, "--threads 16 --shard-size 2MB"),
         ("the saw ", 60, "--threads 32 --shard-size 2MB --offsets"),
     ],
 )

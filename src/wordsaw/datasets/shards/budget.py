@@ -1,5 +1,7 @@
 """The memory that all threads of a job share, so that more threads do not take more of it."""
 
+import os
+import sys
 from collections.abc import Hashable, Sized
 from threading import Condition
 
@@ -7,6 +9,7 @@ from threading import Condition
 BUDGET_BYTES = 128 << 20
 #: A byte of input is held as it was read, as it was parsed, and in the kept columns.
 INPUT_COPIES = 4
+M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 class Budget:
@@ -39,3 +42,20 @@ class Budget:
             if heir is not None:
                 self.claims.setdefault(heir, claim)
             self.changed.notify_all()
+        if (
+            claim > BUDGET_BYTES * 3 // 4
+        ):  # such large buffers leave holes in the heap that the next do not fit
+            _call_glibc("malloc_trim", 0)
+
+
+def share_one_heap() -> None:
+    """For the whole process. Arrow's allocator and glibc's would each keep a heap for every thread."""
+    if _call_glibc("mallopt", M_ARENA_MAX, 1):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # which pyarrow reads on its import
+
+
+def _call_glibc(name: str, *arguments: int) -> bool:
+    import ctypes
+
+    function = getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
+    return bool(function and function(*arguments))
