@@ -63,9 +63,8 @@ def settled(paths: Sequence[str], reading: Reading, skip_bad_rows: bool = False)
     """
     if None in reading.wanted and reading.column is None:
         reading = reading._replace(found_text=_first_text_column(paths, reading))
-    wanted = (
-        reading.wanted[len(reading.texts) :] if reading.texts and reading.columns else ()
-    )  # the texts come first
+    # The texts come first.
+    wanted = reading.wanted[len(reading.texts) :] if reading.texts and reading.columns else ()
     if untyped := tuple(dict.fromkeys(name for name in wanted if name and name not in reading.types)):
         from wordsaw.datasets.column_types import column_type
         from wordsaw.datasets.stages import first_parts

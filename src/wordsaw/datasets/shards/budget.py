@@ -9,6 +9,7 @@ from threading import Condition
 BUDGET_BYTES = 128 << 20
 #: A byte of input is held as it was read, as it was parsed, and in the kept columns.
 INPUT_COPIES = 4
+MANY_TOKENS = 1_250_000  # only very long rows give a bundle more
 M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
@@ -42,10 +43,12 @@ class Budget:
             if heir is not None:
                 self.claims.setdefault(heir, claim)
             self.changed.notify_all()
-        if (
-            claim > BUDGET_BYTES * 3 // 4
-        ):  # such large buffers leave holes in the heap that the next do not fit
-            _call_glibc("malloc_trim", 0)
+
+
+def trim_heap(tokens: int) -> None:
+    """After a bundle of very many `tokens`, whose buffers leave holes that the next do not fit."""
+    if tokens > MANY_TOKENS:
+        _call_glibc("malloc_trim", 0)
 
 
 def share_one_heap() -> None:

@@ -1,4 +1,4 @@
-"""The same tasks on Ray Data. ShardPool read the input and write the shards, so they need the same paths."""
+"""The same tasks on Ray Data. Workers read the input and write the shards, so they need the same paths."""
 
 import logging
 import os

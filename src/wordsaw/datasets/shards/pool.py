@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from threading import Condition, Lock, Thread
 
 from wordsaw.datasets.readers.base import BLOCK_BYTES
-from wordsaw.datasets.shards.budget import Budget
+from wordsaw.datasets.shards.budget import Budget, trim_heap
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Progress
 from wordsaw.datasets.shards.plan import Bundle, ShardTask, bundles
@@ -107,7 +107,8 @@ class TaskRun:
                 part = self.ready.pop(self.written)
             self.write(part)
             # An open shard keeps its writer's buffers, so a task holds a claim until it ends.
-            heir, part = part and (self, self.written + 1), None
+            heir, tokens, part = part and (self, self.written + 1), part.tokens if part else 0, None
+            trim_heap(tokens)
             self.pool.budget.release((self, self.written), heir)
             self.written += 1
 
