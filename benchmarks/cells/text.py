@@ -33,7 +33,8 @@ def as_polars(texts: list[str]) -> Any:
 def load_case(direction: str, mode: str = "full") -> Any:
     import wordsaw
 
-    return partial(getattr(wordsaw, direction), mode=mode, threads=1)
+    convert = getattr(wordsaw, direction)
+    return lambda texts: convert(texts, mode, threads=1)
 
 
 def load_pyarrow(kernel: str) -> Any:

@@ -18,6 +18,7 @@ if not cython.compiled:
 Offset: Any = cython.fused_type(i32, i64)
 #: For each of Arrow's integer formats, its width in bytes.
 INDEX_WIDTHS = {b"c": 1, b"C": 1, b"s": 2, b"S": 2, b"i": 4, b"I": 4, b"l": 8, b"L": 8}
+views_may_crash = declare(cython.bint, True)  # until pyarrow is seen to be new enough; see `exportable`
 
 
 @cfunc
@@ -295,9 +296,10 @@ def exportable(pyarrow: Any, column: Any) -> object:
 @cfunc
 def arrow_sources(column: Any) -> list[Source]:
     """A source for each chunk of an object that has `__arrow_c_array__` or `__arrow_c_stream__`."""
-    pyarrow = loaded_modules.get("pyarrow")
-    if pyarrow is not None and pyarrow.__version__ < "27":
-        column = exportable(pyarrow, column)
+    global views_may_crash
+    if views_may_crash and loaded_modules.get("pyarrow"):
+        views_may_crash = loaded_modules["pyarrow"].__version__ < "27"
+        column = exportable(loaded_modules["pyarrow"], column)
     sources: list[Source] = []
     export = getattr(column, "__arrow_c_array__", None)
     if export is not None:

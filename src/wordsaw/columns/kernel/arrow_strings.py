@@ -21,7 +21,7 @@ string_formats = declare(dict, {})
 def arrow_like(column: Any, validity: object, ends: Buffer, utf8: Buffer) -> object:
     """The texts as the kind of object that `column` is; a `nanoarrow.Array` if its library is unknown."""
     pyarrow = loaded_modules.get("pyarrow")
-    if pyarrow and isinstance(column, pyarrow.Array):
+    if pyarrow is not None and isinstance(column, pyarrow.Array):
         return pyarrow_array(pyarrow, column.type, validity, ends, utf8)
     if pyarrow and isinstance(column, pyarrow.ChunkedArray):
         array = pyarrow_array(pyarrow, column.type, validity, ends, utf8)
@@ -59,7 +59,8 @@ def format_of(pyarrow: Any, kind: Any) -> bytes | None:
 def pyarrow_array(pyarrow: Any, kind: Any, validity: object, ends: Buffer, utf8: Buffer) -> Any:
     """An array of the type `kind`, or of a wider one if that cannot hold the texts."""
     layout = format_of(pyarrow, kind)
-    if layout and (utf8.length <= MAX_NARROW or layout == b"U"):
+    narrow: cython.longlong = MAX_NARROW
+    if layout is not None and (utf8.length <= narrow or layout == b"U"):
         return to_pyarrow(string_column(layout, validity, ends, utf8), pyarrow.Array, kind)
     if hasattr(kind, "storage_type"):
         return pyarrow_array(pyarrow, kind.storage_type, validity, ends, utf8)

@@ -14,7 +14,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.sources import Source
 
 MAX_BLOCK_ROWS = declare(cython.const[size], 8192)
-SMALL_LANE = declare(cython.const[size], 960)  # bytes; allocators are quickest below a kilobyte
+SMALL_LANE = declare(cython.const[size], 1024)  # bytes; allocators are quickest up to a kilobyte
 ROW_COST = declare(cython.const[size], 16)  # the work of a row itself, in units of text
 
 
@@ -83,7 +83,7 @@ class Block:
         for width, counted in layout:
             self.job.lanes[self.lanes].width, self.counted[self.lanes] = width, counted
             self.lanes += 1
-            if not grow(self.job.lanes + self.lanes - 1, SMALL_LANE // max(width, 1) + 1):
+            if not grow(self.job.lanes + self.lanes - 1, max(SMALL_LANE // max(width, 1), 1)):
                 raise MemoryError
         self.clear()
 

@@ -12,7 +12,7 @@ if not cython.compiled:
     from wordsaw.columns.kernel.native import size
     from wordsaw.columns.kernel.packing import fixed_width_array, loaded_modules
     from wordsaw.columns.kernel.sources import Utf8Text
-    from wordsaw.columns.kernel.texts import Texts, container_kind
+    from wordsaw.columns.kernel.texts import Texts, container_kind, numpy_source
     from wordsaw.columns.kernel.workers import run, thread_count
 
 # The lanes of a `Rewriter`: the texts, their ends, and scratch memory.
@@ -64,7 +64,7 @@ class Rewriting:
 
     @cfunc
     def container(self, texts: Any, threads: object, place: tuple[int, ...]) -> object:
-        kind: str = container_kind(type(texts))  # type: ignore[arg-type]
+        kind: str = container_kind(type(texts))
         if kind == "arrow":
             return self.of_arrow(texts, threads)
         if kind == "numpy":
@@ -105,7 +105,8 @@ class Rewriting:
                 Texts(array.ravel()).without_nulls()
             return numpy.ma.array(self.of_numpy(array.filled(""), threads), mask=array.mask.copy())
         if dtype.kind == "U":
-            texts = Texts(array if array.ndim == 1 else numpy.asarray(array).ravel())
+            texts: Texts = Texts.__new__(Texts)
+            texts.set_sources([numpy_source(array if array.ndim == 1 else numpy.asarray(array).ravel())])
             points, ends = run(self.to_points, texts, POINT_LANES, threads, REWRITING_GRAIN)
             return fixed_width_array(points, ends, array.shape, max(1, array.itemsize // 4))
         if dtype.kind not in "OT":

@@ -1,7 +1,6 @@
 """A column of texts, read in place from whatever holds it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from functools import lru_cache
 from typing import Any, Self
 
 import cython
@@ -16,8 +15,22 @@ if not cython.compiled:
     from wordsaw.columns.kernel.sources import FixedWidth, Source, Strings
 
 
-@lru_cache(256)
+#: The answers of `container_kind` so far.
+container_kinds = declare(dict, {})
+
+
+@cfunc
 def container_kind(kind: Any) -> str:
+    found: str | None = container_kinds.get(kind)
+    if found is None:
+        if len(container_kinds) > 256:  # classes that a program makes as it runs must not pile up
+            container_kinds.clear()
+        found = container_kinds[kind] = classify_container(kind)
+    return found
+
+
+@cfunc
+def classify_container(kind: Any) -> str:
     """How a class holds texts: "numpy", "pandas", "arrow", "iterable", or "" if it does not."""
     numpy, pandas = loaded_modules.get("numpy"), loaded_modules.get("pandas")
     if numpy and issubclass(kind, numpy.ndarray):
@@ -123,7 +136,7 @@ def sources_of(texts: Any) -> list[Source]:
         return cast(Texts, texts).sources
     if isinstance(texts, Source):
         return [texts]
-    kind: str = container_kind(type(texts))  # type: ignore[arg-type]
+    kind: str = container_kind(type(texts))
     if kind == "arrow":
         return arrow_sources(texts)
     if kind == "numpy":

@@ -46,11 +46,12 @@ helpers = declare(Helper[255])
 MOST_HELPERS = declare(size, cython.sizeof(helpers) // cython.sizeof(Helper))
 
 
-def thread_count(threads: object) -> int:
+@cython.ccall
+def thread_count(threads: Any) -> int:
     """`threads` if it is valid, or for None the cores that this process may run on."""
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return at_least(1, "threads", threads)
+    return threads if type(threads) is int and threads > 0 else at_least(1, "threads", threads)
 
 
 @cython.ccall
