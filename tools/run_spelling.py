@@ -30,9 +30,11 @@ LIBRARIES = (
     "sacrebleu",
     "tokenizers",
 )
-# The test of the primitives makes its own builds, and an emulator cannot work under a limit on memory.
+# The test of the primitives makes its own builds, and QEMU can neither work under a limit on memory nor
+# start a thread after a fork.
 TESTS = [
     *("-m", "pytest", "--quick", "-m", "not unsanitized", "--ignore=tests/columns/test_cpu.py"),
+    *("-k", "not child_forked"),
     *("tests/columns", "tests/scanner", "tests/unicode", "tests/chinese", "tests/datasets/test_kernel.py"),
 ]
 
