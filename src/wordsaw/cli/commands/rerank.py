@@ -1,7 +1,7 @@
 """Sort documents by how well they answer a query.
 
-A terminal shows the best first, with their scores. A pipe gets a line of JSON for each, whose index counts the
-arguments or the lines from 0. Empty lines are left out.
+A terminal shows the best first, with their scores. A pipe gets a line of JSON for each, whose index counts
+the arguments or the lines from 0. Empty lines are left out.
 
   wordsaw rerank "How do I stop rust?" "Bread needs warmth." "Oil the blade."
   wordsaw rerank "How do I stop rust?" --file notes.txt --top-k 3
