@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from wordsaw.advice import OptionError
+from wordsaw.batches.batch import BatchEncodings
 from wordsaw.batches.calls import encode_call
 from wordsaw.batches.options import CallKeywords
 from wordsaw.batches.outputs import UnevenRowsError
@@ -184,9 +185,10 @@ class AutoTokenizer(PreTrainedTokenizerFast):
                 raise
             # For NumPy, transformers makes an array of arrays, and recipes for `datasets.map` rely on it.
             return self._encoded(text, text_pair, options | {"return_tensors": None}).convert_to_tensors("np")
-        rows, inputs = batch.encodings.rows, batch.encodings.inputs
+        rows, engine, inputs = batch.source
+        encodings: Any = BatchEncodings(rows, engine, inputs)
         sequences = 1 if inputs.second is None else batch.n_sequences
-        result = BatchEncoding(None, batch.encodings, n_sequences=sequences)  # type: ignore[arg-type]
+        result = BatchEncoding(None, encodings, n_sequences=sequences)
         result.data = dict(batch)  # which the constructor would copy key by key
         if rows.longest > self.model_max_length:
             self._warn_of_length(rows.longest, options)
