@@ -80,7 +80,7 @@ def test_no_two_cells_share_a_name():
 
 
 def test_the_page_is_what_the_stored_results_give():
-    page = report.page(report.measured_sections(read_results()))
+    page = report.page(read_results())
     assert (report.DOCS / "benchmarks.md").read_text("utf-8") == page, "run: python -m benchmarks --report"
 
 

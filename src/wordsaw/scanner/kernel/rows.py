@@ -16,6 +16,7 @@ IDS = declare(cython.const[size], 0)
 SPLITS = declare(cython.const[size], 1)
 SPANS = declare(cython.const[size], 2)
 WORD_IDS = declare(cython.const[size], 3)
+MOST_EXPECTED = declare(cython.const[size], 1048576)  # tokens for which room is made on a guess
 NO_WORD = declare(cython.const[u32], 0xFFFFFFFF)  # -1, which is also the word before a row's first
 
 
@@ -78,11 +79,8 @@ def expect_tokens(scan: ScanRef, tokens: size, rows: size) -> cython.bint:
         length: size = min(scan.job.rows[row].length, scan.limit * 8)
         done += length * (row < rows)
         rest += length * (row >= rows)
-    return reserve_tokens(
-        scan,
-        cast(size, 1.125 * tokens * rest / done) // scan.tables.pieces.most_for_a_character + 2 * CHUNK,
-        0,
-    )
+    likely_tokens: size = min(cast(size, 1.125 * tokens * rest / done), MOST_EXPECTED)
+    return reserve_tokens(scan, likely_tokens // scan.tables.pieces.most_for_a_character + 2 * CHUNK, 0)
 
 
 @cfunc
