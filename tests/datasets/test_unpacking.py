@@ -168,3 +168,9 @@ def test_a_copy_that_a_tar_stores_before_its_original_is_refused(read):
 def test_zips_end_to_end_are_refused(read):
     with pytest.raises(InputError, match="several zips"):
         read("a.zip", zipped({"a.txt": b"a\n"}) + zipped({"b.txt": b"b\n"}))
+
+
+def test_parquet_files_end_to_end_are_refused(read, tmp_path):
+    first, second = (write(tmp_path / f"{text}.parquet", [text]).read_bytes() for text in "ab")
+    with pytest.raises(InputError, match="several Parquet files"):
+        read("joined.parquet", first + second)

@@ -142,6 +142,17 @@ def _plain(column: Any) -> Any:
     return column.cast(pyarrow.large_binary()) if pyarrow.types.is_binary_view(column.type) else column
 
 
+def _is_joined(source: Any, last_group: Any) -> bool:
+    """Whether another file starts soon after the last row. Its footer would be applied to the first file."""
+    columns = map(last_group.column, range(last_group.num_columns))
+    ends = [
+        (part.dictionary_page_offset or part.data_page_offset) + part.total_compressed_size
+        for part in columns
+    ]
+    source.seek(min(max([0, *ends]), source.size()))
+    return b"\0PAR1PAR1" in source.read(BLOCK_BYTES)  # the footer's length ends in a zero byte
+
+
 class ParquetReader(TableReader):
     def splittable(self) -> bool:
         with self.opened() as (file, stream):
@@ -156,6 +167,10 @@ class ParquetReader(TableReader):
         total, size, first, row_bytes = sum(group.num_rows for group in groups), source.size(), 0, 0
         if total != file.metadata.num_rows:
             raise self.damaged("its row groups do not have the rows that it claims")
+        if groups and not start and _is_joined(source, groups[-1]):
+            raise self.damaged(
+                "it is several Parquet files end to end. Keep them apart, and name their folder"
+            )
         for number, group in enumerate(groups):
             # A range of bytes stands for the same share of the rows, and owns the groups that begin there.
             place, row = first * size // max(total, 1), first
