@@ -23,7 +23,7 @@ HEADLINES = {
     "tags: `tag_batch`, paragraphs": "Chinese words with their parts of speech",
     "vocabularies: `Tokenizer.train`, English, 8,000 entries": "Training a vocabulary",
     "encoded_corpora: Masked batches, English, from Parquet": "Shuffled, masked batches",
-    "search: `Embedder`, float32, 32 paragraphs, against the defaults": "Embeddings, float32, against defaults",
+    "search: `Embedder`, float32, 32 paragraphs, against the defaults": "Embeddings, against defaults",
     "search: `Embedder`, float32, a query, against tuned peers": "One query, float32, against tuned float32",
     "search: `Embedder`, int8, a query, against tuned peers": "One query, int8, against tuned int8",
 }

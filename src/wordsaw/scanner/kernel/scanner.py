@@ -1,5 +1,6 @@
 """The scanner as Python sees it. `scanner/building.py` sets one up, and after that it never changes."""
 
+from contextlib import suppress
 from typing import Any
 
 import cython
@@ -26,7 +27,7 @@ if not cython.compiled:
     from wordsaw.scanner.kernel.scan import scan_job
     from wordsaw.scanner.kernel.trie import Trie, TrieTables, trie_of
     from wordsaw.scanner.kernel.words import UTF8_LANE, WORD_ENDS
-    from wordsaw.scanner.kernel.workspace import Workspace
+    from wordsaw.scanner.kernel.workspace import LIGHT_USE, Workspace
     from wordsaw.unicode.kernel.stretches import ChainRef
 
 
@@ -79,12 +80,16 @@ def scan_in_place(scan: ScanRef, row: pointer[Text]) -> cython.void:
 
 @cfunc
 @inline
-def borrow(matcher: Matcher) -> Workspace:
+def borrow(matcher: Matcher, characters: size = 0) -> Workspace:
+    """A spare workspace, or a new one. The `characters` to come may already repay huge pages."""
     if matcher.spare is None:
-        return Workspace(dense=False)
+        return Workspace(dense=characters > LIGHT_USE)
     workspace: Workspace = cast(Workspace, matcher.spare)
     matcher.spare, workspace.below = workspace.below, None
-    return workspace if workspace.allowance > 0 else Workspace(dense=True)
+    if workspace.allowance <= characters:
+        with suppress(MemoryError):  # the light one will do
+            return Workspace(dense=True)
+    return workspace
 
 
 @cfunc
@@ -236,7 +241,7 @@ class Scanner:
         self, options: Any, counts_only: cython.bint, words_only: cython.bint, block: Any, /
     ) -> None:
         """The kernel for `threads.run`. The two flags ask for counts or for basic tokens in place of ids."""
-        workspace: Workspace = borrow(self.matcher)
+        workspace: Workspace = borrow(self.matcher, block.units)
         scan: Scan = new_scan(address(self.tables), workspace, job_of(block))
         read_options(address(scan), options)
         scan.counts_only, scan.words_only = counts_only, words_only
