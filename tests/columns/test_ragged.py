@@ -98,7 +98,6 @@ def test_rows_are_padded_on_either_side():
         (spans, pa.list_(pa.list_(pa.int64()))),
         (lambda: tok.words(TEXTS), pa.list_(pa.string())),
     ],
-    ids=str,
 )
 def test_arrow_gets_the_type_that_it_asks_for(make, kind):
     array = pa.array(make(), type=kind)
