@@ -10,6 +10,7 @@ BUDGET_BYTES = 128 << 20
 #: A byte of input is held as it was read, as it was parsed, and in the kept columns.
 INPUT_COPIES = 4
 MANY_TOKENS = 1_250_000  # only very long rows give a bundle more
+MANY_STEPS = 16  # in which a bundle's output is written
 M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
@@ -45,10 +46,9 @@ class Budget:
             self.changed.notify_all()
 
 
-def trim_heap(tokens: int) -> None:
-    """After a bundle of very many `tokens`, whose buffers leave holes that the next do not fit."""
-    if tokens > MANY_TOKENS:
-        _call_glibc("malloc_trim", 0)
+def trim_heap() -> None:
+    """After very many tokens or steps, whose buffers leave holes that the next do not fit."""
+    _call_glibc("malloc_trim", 0)
 
 
 def share_one_heap() -> None:

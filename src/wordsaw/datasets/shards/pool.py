@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from threading import Condition, Lock, Thread
 
 from wordsaw.datasets.readers.base import BLOCK_BYTES
-from wordsaw.datasets.shards.budget import Budget, trim_heap
+from wordsaw.datasets.shards.budget import MANY_TOKENS, Budget, trim_heap
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Progress
 from wordsaw.datasets.shards.plan import Bundle, ShardTask, bundles
@@ -108,7 +108,8 @@ class TaskRun:
             self.write(part)
             # An open shard keeps its writer's buffers, so a task holds a claim until it ends.
             heir, tokens, part = part and (self, self.written + 1), part.tokens if part else 0, None
-            trim_heap(tokens)
+            if tokens > MANY_TOKENS:
+                trim_heap()
             self.pool.budget.release((self, self.written), heir)
             self.written += 1
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from wordsaw.datasets.errors import CorpusError
 from wordsaw.datasets.rows import row_count
+from wordsaw.datasets.shards.budget import MANY_STEPS, trim_heap
 from wordsaw.datasets.shards.checksums import Checksums, checksums_of
 from wordsaw.datasets.shards.folder import Folder
 from wordsaw.datasets.shards.job import CorpusJob, Output, Results
@@ -64,11 +65,13 @@ class ShardDraft:
         if part.bad_rows:
             self.note_skipped(part.bad_rows)
         told = 0
-        for results, batch in part.results:
+        for step, (results, batch) in enumerate(part.results, 1):
             self.writer = self.writer or WRITERS[self.output.format](
                 self.folder.draft(self.name), self.output
             )
             self.writer.write(batch)
+            if step % MANY_STEPS == 0:
+                trim_heap()
             self.counts.update(
                 rows=sum(map(row_count, results.parts)),
                 null_rows=results.null_rows,
