@@ -116,9 +116,13 @@ def encode_speed(text: str, form: str, threads: int, ending: str = "txt") -> flo
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
     from wordsaw.datasets.encoding import EncodeOptions
     from wordsaw.datasets.readers.base import Reading
+    from wordsaw.datasets.shards.budget import share_one_heap
     from wordsaw.datasets.shards.ids import EncodeWork
     from wordsaw.datasets.shards.job import Output
     from wordsaw.datasets.shards.run import on_threads, run_job
+
+    if threads > 1:  # as the command does
+        share_one_heap()
 
     def run(name: str, tok: Any) -> float:
         with TemporaryDirectory() as folder:

@@ -75,7 +75,7 @@ def uses_ray(args: Namespace) -> bool:
 def runner_of(args: Namespace, threads: int | None, gpus: int = 0, spans: bool = False) -> Runner:
     """Ray with `gpus` for each task, or else this machine with so many `threads`."""
     if not uses_ray(args):
-        if spans or thread_count(threads) > 2:  # a job that needs less is spared the import
+        if spans or thread_count(threads) > 1:  # a job that needs less is spared the import
             share_one_heap()
         return on_threads(threads)
     from wordsaw.datasets.shards.cluster import on_ray
