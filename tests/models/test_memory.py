@@ -61,6 +61,6 @@ def test_memory_stays_flat_over_batches_of_ever_new_shapes(fill):
             fill(["cat " * (size % 45) + "[MASK]"] * (1 + size % 7))
         return memory_report().process.resident
 
-    fill.tokenizer.encode_batch(["the cat " * 500] * 100)  # after which its caches have their full size
-    warm = run(range(50))
+    # The same few shapes, for so long that the tokenizer's caches have grown to their full size.
+    warm = run([*range(50)] * 12)
     assert run(range(50, 365)) - warm < 2
